@@ -15,6 +15,8 @@ nav:
       - learning.md
       - structure.md
       - rbm.md
+      - rbm-training.md
+      - rbm-units.md
       - textbook.md
       - files.md
       - pictures.md

@@ -66,14 +66,16 @@ for k in [1, 2, 5, 20]:
 # %% [markdown]
 # ## Six viewers, six films
 #
-# Three viewers like the first films and three like the later ones. Nobody tells the machine so, but
-# its hidden units come to tell the two tastes apart.
+# Three viewers like the first films and three like the later ones. That is one feature, with two
+# values. Nobody tells the machine so, but its hidden unit comes to be on for one group and off for
+# the other. Its weights have one sign for each group's films, and are near zero for the film that
+# everybody likes and the one that nobody does. A second unit would learn the same feature again.
 
 # %%
 viewers = ["111000", "101000", "111000", "001110", "001100", "001110"]
 ratings = np.array([list(map(int, viewer)) for viewer in viewers])
-films = pgm.RBM.fit(ratings, hidden=2, seed=0)
-print()
+films = pgm.RBM.fit(ratings, hidden=1, seed=0)
+print("\nThe weights of the six films:", films.weights[:, 0].round(1))
 for viewer, code in zip(viewers, films.encode(ratings), strict=True):
     print(f"{viewer} has the code {code.round(2)}")
 print(f"000110, a new viewer:  {films.encode([0, 0, 0, 1, 1, 0]).round(2)}")

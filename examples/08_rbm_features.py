@@ -24,9 +24,9 @@ train, valid = images[:5000], images[5000:]
 # %% [markdown]
 # ## Training
 #
-# The likelihood needs Z, so it is too expensive to watch. The pseudo-log-likelihood, how well each
-# pixel is foretold by the others, stands in for it. A growing gap in free energy between held-out
-# and training images would mean overfitting.
+# The likelihood needs Z, so only a machine as small as this one can watch it. In a larger one the
+# pseudo-log-likelihood, how well each pixel is foretold by the others, stands in for it. A growing
+# gap in free energy between held-out and training images would mean overfitting.
 
 # %%
 rbm = pgm.RBM.fit(train, hidden=10, epochs=100, valid=valid, seed=0)

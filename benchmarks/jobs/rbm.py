@@ -107,10 +107,10 @@ def rows() -> Iterator[Row]:
     epoch = partial(pgm.RBM.fit, data, HIDDEN, epochs=1, seed=0)
     epoch(batch_size=10)  # Loads the kernels.
     rbm = epoch(epochs=10)
-    for size, target in [(10, 4), (100, 2), (500, 2)]:
+    for size, target in [(10, 5), (100, 3), (500, 2.5)]:
         peers = [
             ("scikit-learn", partial(sklearn_epochs, data, HIDDEN, size), target),
-            ("torch", partial(torch_epoch, data, size), 1.5),
+            ("torch", partial(torch_epoch, data, size), 2),
         ]
         job = f"epoch, PCD-1, batch {size}"
         yield from training_rows(job, data, partial(epoch, batch_size=size), peers)
@@ -141,3 +141,8 @@ def rows() -> Iterator[Row]:
     theirs, value = measured(lambda: torch_annealing(rbm, data, 128, 2000))
     note = f"log Z {found.value:.2f} ± {found.error:.2f} and {value:.2f}"
     yield Row("AIS, 128 runs of 2,000 steps", ours, "torch", theirs, note=note)
+
+    rbm = pgm.RBM.fit(data, 200, seed=0)
+    ours, found = measured(lambda: rbm.estimate_log_partition(seed=0), 0)
+    note = f"log Z {found.value:.2f} ± {found.error:.2f}; target 30 s" + " **missed**" * (ours > 30)
+    yield Row("default AIS of a default 784 × 200 RBM", ours, note=note)

@@ -70,6 +70,9 @@ def summary(thing: Any) -> dict[str, object]:
     if isinstance(thing, NamedGraph):
         edges = sum(len(getattr(thing, kind, ())) for kind in ("edges", "directed", "undirected"))
         return facts | {"variables": len(thing.nodes), "edges": edges}
+    if machines := getattr(thing, "machines", None):
+        hidden = [len(machine.hidden_names) for machine in machines]
+        return summary(machines[0]) | facts | {"hidden": hidden}
     if not isinstance(thing, pgm.Model):
         raise InvalidInput(f"this is a {facts['kind']}, not a model or a graph")
     if isinstance(thing, pgm.BayesNet):
@@ -81,8 +84,9 @@ def summary(thing: Any) -> dict[str, object]:
         }
     if isinstance(thing, pgm.RBM):
         return facts | {
+            "kind": "RBM",
             "visible": len(thing.visible_names),
-            "visible_units": thing.visible_units,
+            "visible_units": kinds if isinstance(kinds := thing.visible_units, str) else "mixed",
             "hidden": len(thing.hidden_names),
             "epochs": len(thing.epochs),
         }

@@ -56,8 +56,8 @@ def read_model(source: str) -> DiscreteModel:
     model = read_any_model(source)
     if not isinstance(model, pgm.DiscreteModel):
         raise InvalidInput(
-            f"{source} has Gaussian units, and this command needs discrete variables. "
-            "`pgm query`, `pgm sample` and `pgm rbm` take it"
+            f"{source} has Gaussian units or ratings, and this command needs one distribution over "
+            "discrete variables. `pgm query`, `pgm predict` and `pgm rbm` take it"
         )
     return model
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 import pgm
-from pgm.cli.inputs import read_model, split_names
+from pgm.cli.inputs import read_any_model, read_model, split_names
 from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option
 from pgm.cli.outputs import check_table_output, table_output_option
 from pgm.runtime.errors import Advice, InvalidInput
@@ -63,7 +63,8 @@ def predict(
     from pgm.cli.tables import put_table, read_table
 
     check_table_output(output, as_json, table)
-    model, rows = read_model(source), read_table(table)
+    model: Any = read_model(source) if target is None else read_any_model(source)
+    rows = read_table(table)
     kept = [rows.position(name) for name in split_names(keep, rows.names)]
     used = {rows.find(name) for name in model.variables}
     passed_over = split_names(ignore, rows.names) + [rows.names[i] for i in kept if i not in used]

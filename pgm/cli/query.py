@@ -69,8 +69,10 @@ def query(
             raise click.UsageError("--plan and --gibbs need a model of discrete variables")
         if len(names) > 1 and not each:
             _print_joint(model.query(names, *findings), as_json)
+        elif names:
+            _print_summaries(names, {name: model.query(name, *findings) for name in names}, as_json)
         else:
-            _print_summaries(names or list(model.variables), model.marginals(*findings), as_json)
+            _print_summaries(list(model.variables), model.marginals(*findings), as_json)
     elif gibbs is not None:
         if plan or (len(names) > 1 and not each):
             raise click.UsageError("--gibbs has no plan and no joint distribution: use --each")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -10,12 +11,15 @@ import numpy as np
 import pgm
 from pgm.cli.failures import Commands
 from pgm.cli.info import summary
-from pgm.cli.inputs import read_source, split_names
+from pgm.cli.inputs import read_source
+from pgm.cli.matrices import file_of, read_data
 from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option, seed_option
 from pgm.cli.outputs import check_output, check_table_output, table_output_option
 from pgm.cli.printing import print_facts
-from pgm.core.names import listed
-from pgm.runtime.errors import FormatError, InvalidInput
+from pgm.rbm import RBMStack
+from pgm.rbm.training.hyperparameters import METHOD_NAMES
+from pgm.rbm.visible import Readout
+from pgm.runtime.errors import InvalidInput
 
 _scale_option = click.option(
     "--divide-by",
@@ -25,25 +29,40 @@ _scale_option = click.option(
 )
 
 
+def _as_sizes(context: click.Context, option: click.Parameter, text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"write whole numbers, like 20 or 500,200, not {text!r}") from None
+
+
 @click.group(cls=Commands, short_help="Train and use restricted Boltzmann machines.")
 def rbm() -> None:
     """Restricted Boltzmann machines.
 
-    DATA is a CSV or TSV file of numbers, a .npy file, or an array in a .npz file, written as
-    FILE.npz:NAME. Images are flattened.
+    DATA is a CSV or TSV file, a .npy file, a sparse matrix that SciPy saved, or an array in a .npz
+    file, written as FILE.npz:NAME. Images are flattened.
 
     \b
     Examples:
       pgm rbm train votes.csv --hidden 20 --output rbm.npz
       pgm rbm train mnist.npz:train_images --divide-by 255 --hidden 500 -o rbm.npz
+      pgm rbm train survey.csv --categorical --unit Age=gaussian --hidden 10 -o rbm.npz
       pgm rbm encode rbm.npz votes.csv --output features.csv
+      pgm predict rbm.npz survey.csv Party
       pgm draw rbm.npz --output filters.png
     """
 
 
 @rbm.command(short_help="Learn an RBM from data.")
 @click.argument("data")
-@click.option("--hidden", type=int, required=True, metavar="N", help="The number of hidden units.")
+@click.option(
+    "--hidden",
+    callback=_as_sizes,
+    required=True,
+    metavar="N",
+    help="The number of hidden units. Several, as in 500,200, make a stack.",
+)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .npz or .json file.")
 @click.option(
     "--gaussian",
@@ -51,14 +70,31 @@ def rbm() -> None:
     flag_value="gaussian",
     help="Real-valued visible units, in place of binary.",
 )
-@click.option("--method", type=click.Choice(["cd", "pcd", "pt", "exact"]), help="[default: pcd]")
+@click.option("--categorical", "visible_units", flag_value="categorical", help="Columns of labels.")
+@click.option(
+    "--unit",
+    "units",
+    multiple=True,
+    metavar="COLUMN=KIND",
+    help="One column's own kind: binary, gaussian or categorical.",
+)
+@click.option(
+    "--ratings",
+    "missing",
+    flag_value="unstored",
+    help="Ratings: a row's empty or unstored cells are no part of its machine.",
+)
+@click.option("--method", type=click.Choice(METHOD_NAMES), help="[default: auto]")
 @click.option("-k", type=int, metavar="N", help="Gibbs steps for each update.  [default: 1]")
-@click.option("--epochs", type=int, metavar="N", help="Passes over the data.")
+@click.option(
+    "--epochs", type=int, metavar="N", help="Passes over the data.  [default: until settled]"
+)
 @click.option("--batch-size", type=int, metavar="N", help="The most rows in a batch.")
 @click.option("--learning-rate", type=float, metavar="X", help="The rate at the start.")
 @click.option("--weight-decay", type=float, metavar="X", help="The penalty on large weights.")
 @click.option("--valid", metavar="DATA", help="Held-out rows, scored after each epoch.")
 @click.option("--patience", type=int, metavar="N", help="Stop after N epochs with no gain on them.")
+@click.option("--no-check", "check", flag_value=False, default=None, help="Do not check the model.")
 @click.option("--device", metavar="NAME", help="A PyTorch device, such as cuda.")
 @_scale_option
 @ignore_option
@@ -67,7 +103,10 @@ def rbm() -> None:
 @json_option
 def train(
     data: str,
+    hidden: list[int],
     output: str,
+    visible_units: str | None,
+    units: tuple[str, ...],
     valid: str | None,
     divide_by: float | None,
     ignore: tuple[str, ...],
@@ -79,16 +118,35 @@ def train(
     \b
     Examples:
       pgm rbm train votes.csv --hidden 20 --seed 0 --output rbm.npz
+      pgm rbm train stars.npz --ratings --hidden 50 --output rbm.npz
       pgm rbm train dna.npz:train --valid dna.npz:valid --patience 10 --hidden 23 -o rbm.npz
     """
-    check_output(output, [".npz", ".json", ".json.gz"], _file(data), valid and _file(valid))
-    machine = pgm.RBM.fit(
-        _read_data(data, divide_by, ignore),
-        valid=None if valid is None else _read_data(valid, divide_by, ignore),
-        **{name: value for name, value in options.items() if value is not None},
-    )
+    check_output(output, [".npz", ".json", ".json.gz"], file_of(data), valid and file_of(valid))
+    rows = read_data(data, divide_by, ignore)
+    options = {name: value for name, value in options.items() if value is not None}
+    options["visible_units"] = _kinds(rows, visible_units, units)
+    options["valid"] = None if valid is None else read_data(valid, divide_by, ignore)
+    if len(hidden) > 1:
+        machine: pgm.RBM | RBMStack = RBMStack.fit(rows, hidden, **options)
+    else:
+        machine = pgm.RBM.fit(rows, hidden[0], **options)
     pgm.save(machine, output)
-    print_facts(summary(machine) | machine.epochs[-1]._asdict() | {"saved_as": output}, as_json)
+    scores = _ends(machine)[1].epochs[-1]._asdict()
+    print_facts(summary(machine) | scores | {"saved_as": output}, as_json)
+
+
+def _kinds(rows: Any, usual: str | None, units: tuple[str, ...]) -> str | dict[str, str] | None:
+    """`visible_units`, from the kind of most columns and the options that name the others."""
+    if not units:
+        return usual
+    names = getattr(rows, "names", None) or list(getattr(rows, "columns", ()))
+    kinds = dict.fromkeys(names or (f"v{i}" for i in range(rows.shape[1])), usual or "binary")
+    for text in units:
+        name, equals, kind = text.rpartition("=")
+        if not equals:
+            raise click.UsageError(f"write --unit like Age=gaussian, not {text!r}")
+        kinds[name.strip()] = kind.strip().lower()
+    return kinds
 
 
 @rbm.command(short_help="The hidden units' probabilities for each row.")
@@ -108,17 +166,57 @@ def encode(
     Examples:
       pgm rbm encode rbm.npz votes.csv --output features.csv
     """
-    check_table_output(output, as_json, _file(data))
-    machine = _read_rbm(source)
-    features = machine.encode(_read_data(data, divide_by, names=machine.visible_names))
-    _put(features, machine.hidden_names, output, as_json)
+    check_table_output(output, as_json, file_of(data))
+    machine = _read_machine(source)
+    lowest, top = _ends(machine)
+    features = machine.encode(read_data(data, divide_by, names=lowest.visible_names))
+    _put(features, top.hidden_names, output, as_json)
 
 
-@rbm.command(short_help="New rows, by Gibbs sampling.")
+@rbm.command(short_help="Each missing value's mean, such as a predicted rating.")
+@click.argument("source", metavar="RBM")
+@click.argument("data")
+@_scale_option
+@seed_option
+@table_output_option
+@memory_option
+@encoding_option
+@json_option
+def fill(
+    source: str,
+    data: str,
+    divide_by: float | None,
+    seed: int | None,
+    output: str | None,
+    as_json: bool,
+) -> None:
+    """DATA with each missing value replaced by its mean, given the rest of its row.
+
+    A categorical unit has its expected value if its states are numbers, and else the probability
+    of each state. If any figure is an estimate, the largest error goes to standard error.
+
+    \b
+    Examples:
+      pgm rbm fill rbm.npz stars.npz --output predicted.csv
+    """
+    check_table_output(output, as_json, file_of(data))
+    if not isinstance(machine := _read_machine(source), pgm.RBM):
+        raise InvalidInput(f"{source} holds a stack, and this command needs a single RBM")
+    rows = read_data(data, divide_by, names=machine.visible_names)
+    means, errors = machine.estimate_missing(rows, seed=seed)
+    _put(means, Readout(machine._visible).names, output, as_json)
+    if largest := np.asarray(errors).max(initial=0):
+        click.echo(f"These are estimates, with standard errors of up to {largest:.2g}.", err=True)
+
+
+@rbm.command(short_help="New rows from the model.")
 @click.argument("source", metavar="RBM")
 @click.argument("count", type=click.IntRange(min=1), default=10, metavar="[COUNT]")
 @click.option(
     "--steps", default=1000, show_default=True, metavar="N", help="Gibbs steps for each row."
+)
+@click.option(
+    "--no-check", "check", flag_value=False, default=True, help="Do not check the chains."
 )
 @seed_option
 @table_output_option
@@ -126,81 +224,43 @@ def encode(
 @encoding_option
 @json_option
 def generate(
-    source: str, count: int, steps: int, seed: int | None, output: str | None, as_json: bool
+    source: str,
+    count: int,
+    steps: int,
+    check: bool,
+    seed: int | None,
+    output: str | None,
+    as_json: bool,
 ) -> None:
-    """COUNT rows of the visible units (10 by default), each the end of its own Gibbs chain.
+    """COUNT rows of the visible units (10 by default): exact draws, or the ends of Gibbs chains.
 
     \b
     Examples:
       pgm rbm generate rbm.npz 100 --seed 0 --output dreams.csv
     """
     check_table_output(output, as_json)
-    machine = _read_rbm(source)
-    rows = machine.generate(count, steps=steps, seed=seed)
-    binary = machine.visible_units == "binary"
-    _put(rows.astype(np.int8) if binary else rows, machine.visible_names, output, as_json)
+    machine = _read_machine(source)
+    rows, lowest = machine.generate(count, steps=steps, seed=seed, check=check), _ends(machine)[0]
+    binary = lowest.visible_units == "binary"
+    _put(rows.astype(np.int8) if binary else rows, lowest.visible_names, output, as_json)
 
 
-def _read_rbm(source: str) -> pgm.RBM:
+def _read_machine(source: str) -> pgm.RBM | RBMStack:
     machine = read_source(source)
-    if not isinstance(machine, pgm.RBM):
+    if not isinstance(machine, pgm.RBM | RBMStack):
         raise InvalidInput(f"{source} holds a {type(machine).__name__}, not an RBM")
     return machine
 
 
-def _put(values: Any, names: tuple[str, ...], output: str | None, as_json: bool) -> None:
+def _ends(machine: pgm.RBM | RBMStack) -> tuple[pgm.RBM, pgm.RBM]:
+    """The lowest machine and the top one."""
+    machines = machine.machines if isinstance(machine, RBMStack) else (machine,)
+    return machines[0], machines[-1]
+
+
+def _put(values: Any, names: Sequence[str], output: str | None, as_json: bool) -> None:
     import pandas as pd
 
     from pgm.cli.tables import put_table
 
-    put_table(pd.DataFrame(np.asarray(values), columns=names), output, as_json)
-
-
-def _file(data: str) -> str:
-    """The argument without the name of an array."""
-    file = data.rpartition(":")[0]
-    return file if file.lower().endswith(".npz") else data
-
-
-def _read_data(
-    data: str,
-    divisor: float | None,
-    ignore: tuple[str, ...] = (),
-    names: tuple[str, ...] | None = None,
-) -> Any:
-    """An array, or a frame of the named columns, or else of all that are not ignored."""
-    if _file(data).lower().endswith((".npy", ".npz")):
-        if ignore:
-            raise click.UsageError("--ignore names columns, and those of an array have no names")
-        rows = _read_array(data)
-    else:
-        from pgm.cli.tables import read_table
-        from pgm.data.matrix import read_matrix
-
-        table = read_table(data)
-        unwanted = {table.position(name) for name in split_names(ignore, table.names)}
-        wanted = names or tuple(name for i, name in enumerate(table.names) if i not in unwanted)
-        matrix = read_matrix(table.frame, wanted)
-        rows = matrix.like(matrix.values, wanted)
-    return rows if divisor is None else rows / np.float32(divisor)
-
-
-def _read_array(data: str) -> Any:
-    import zipfile
-    import zlib
-
-    file = _file(data)
-    try:
-        array = np.load(file, mmap_mode="r")
-        if not isinstance(array, np.ndarray):
-            with array as archive:
-                name = data[len(file) + 1 :] or (archive.files[0] if len(archive) == 1 else "")
-                if name not in archive:
-                    reason = f"choose an array, as {file}:NAME, from {listed(archive.files)}"
-                    raise FormatError(reason, file)
-                array = np.asarray(archive[name])
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-        array = None
-    if array is None or array.dtype.kind not in "biuf":
-        raise FormatError("this is not an array of numbers that NumPy saved", file)
-    return array.reshape(len(array), -1) if array.ndim > 2 and array.size else array
+    put_table(pd.DataFrame(values, columns=list(names)), output, as_json)

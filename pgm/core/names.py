@@ -230,3 +230,9 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 def counted(number: int, noun: str) -> str:
     """'1 edge', '2,000 edges'."""
     return f"{number:,} {noun}" + "s" * (number != 1)
+
+
+def check_choice(choice: object, what: str, choices: Collection[str]) -> None:
+    """Refuse what is not one of the choices."""
+    if choice not in choices:
+        raise unknown_name(choice, choices, what)

@@ -52,9 +52,9 @@ class Compound(Immutable, ABC):
 class Coupling(Compound):
     """A weight matrix as one factor: exp(Σᵢⱼ rowᵢ · weights[i, j] · columnⱼ).
 
-    Each variable has the states 0 and 1, in that order. Rows and columns are two layers, as in an
-    RBM, or they share variables, as in a Boltzmann machine, where each pair is weighted once by
-    keeping only the upper triangle.
+    Each variable has the states 0 and 1, or −1 and 1, in that order. Rows and columns are two
+    layers, as in an RBM, or they share variables, as in a Boltzmann machine, where each pair is
+    weighted once by keeping only the upper triangle.
 
     >>> v, h = pgm.Variable("v", 2), pgm.Variable("h", 2)
     >>> pgm.MarkovNet([pgm.Coupling([v], [h], [[np.log(5)]])]).probability({"v": 1, "h": 1})
@@ -73,9 +73,9 @@ class Coupling(Compound):
             as_variables(columns, "a coupling's columns"),
         )
         for variable in rows + columns:
-            if variable.states != (0, 1):
+            if variable.states not in ((0, 1), (-1, 1)):
                 raise InvalidInput(
-                    f"a coupling's variables have the states 0, 1, unlike {variable}"
+                    f"a coupling's variables have the states 0, 1 or -1, 1, unlike {variable}"
                 )
         require_memory(16.0 * len(rows) * len(columns), "a coupling's copy of the weights")
         matrix = as_floats(weights, "a coupling's weights")
@@ -93,10 +93,14 @@ class Coupling(Compound):
         pairs = np.stack(
             [row, np.array([position[v] for v in self.columns], np.int64)[column]], axis=1
         )
-        logs = np.zeros((len(pairs), 2, 2))
-        logs[:, 1, 1] = self.weights[row, column]
+        values = np.array([variable.states for variable in self.variables], float).reshape(-1, 2)
+        logs = values[pairs[:, 0], :, None] * values[pairs[:, 1], None, :]
+        logs *= self.weights[row, column, None, None]
         own = pairs[:, 0] == pairs[:, 1]
-        return [Stack(pairs[~own], logs[~own]), Stack(pairs[own, :1], logs[own, 1])]
+        return [
+            Stack(pairs[~own], logs[~own]),
+            Stack(pairs[own, :1], logs[own].diagonal(axis1=1, axis2=2)),
+        ]
 
     def __repr__(self) -> str:
         return f"<Coupling of {len(self.rows)} × {len(self.columns)} units>"

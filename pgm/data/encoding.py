@@ -178,12 +178,13 @@ def _coded(
             require_memory(beside + 5 * codes.size, "the coded table", FEWER_ROWS)
             codes = codes.astype(np.int32)
         if column is not None:
-            codes[number] = _column_codes(table, column, variable)
+            codes[number] = column_codes(table, column, variable)
         variables.append(variable)
     return Cases(tuple(variables), codes, _row_weights(table, weights), table.frame.index)
 
 
-def _column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
+def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
+    """The position of each cell's state, or `UNOBSERVED`."""
     states = np.full(len(column.labels) + 1, UNOBSERVED, code_type([len(variable)]))
     for pick, label in enumerate(column.labels):
         if (state := state_of(label, variable)) is not None:

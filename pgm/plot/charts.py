@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps, rc_context, rcParams
@@ -74,14 +74,16 @@ def history_chart(history: pd.DataFrame) -> Chart:
     held_out = {name: f"valid_{name}" for name in scores if f"valid_{name}" in scores}
     names = [name for name in scores if name not in held_out.values()]
     _require_few(len(names))
-    marker = "o" if len(scores) <= 30 else ""
 
     def fill(ax: Axes) -> None:
         columns = panels(ax, [(0.75, 0.55, 0.2, 0.4)] * len(names))
         for panel, name in zip(columns, names, strict=True):
-            panel.plot(scores[name], color=style.BLUE, marker=marker, ms=3, label="training")
+            line = scores[name].dropna()  # An expensive score is there for only some steps.
+            look: dict[str, Any] = {"marker": "o" if len(line) <= 30 else "", "ms": 3}
+            panel.plot(line, color=style.BLUE, label="training", **look)
             if name in held_out:
-                panel.plot(scores[held_out[name]], "--", color=style.VERMILION, label="held out")
+                line = scores[held_out[name]].dropna()
+                panel.plot(line, "--", color=style.VERMILION, label="held out", **look)
                 panel.legend(frameon=False)
             panel.set_title(one_line(name, 36).replace("_", " "), size=_heading_size(), **LITERAL)
             panel.set_xlabel(one_line(scores.index.name or "step"), **LITERAL)

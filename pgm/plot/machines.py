@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from functools import reduce
+from typing import Literal
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,12 +18,10 @@ from pgm.plot.charts import Chart, inset, panels
 from pgm.plot.diagram import Diagram, Line, Meaning
 from pgm.plot.layout import Layout, Route, line_between, require_drawable
 from pgm.plot.nodes import Node
+from pgm.rbm import RBM, BoltzmannMachine, RBMStack
 from pgm.runtime.arrays import Floats
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from pgm.rbm import RBM, BoltzmannMachine
 
 MOST_TILES = 1024
 _MOST_NAMED = 50
@@ -34,7 +33,7 @@ def rbm_diagram(rbm: RBM, only: Names | None) -> tuple[Diagram, Layout]:
     """The hidden layer above the visible one."""
     rows, columns = _chosen_units(rbm, only)
     require_drawable(len(rows) + len(columns), len(rows) * len(columns))
-    visible, hidden = [rbm.visible_names[i] for i in rows], [rbm.hidden_names[j] for j in columns]
+    visible, hidden = _names(rbm, rows, columns)
     weights = np.zeros((len(rows) + len(columns),) * 2)
     weights[: len(rows), len(rows) :] = rbm.weights[np.ix_(rows, columns)]
     diagram = _weighted(visible, hidden, weights)
@@ -91,15 +90,29 @@ def _weighted(visible: list[str], hidden: list[str], weights: Floats) -> Diagram
 def rbm_weights(rbm: RBM, only: Names | None, shape: Sequence[int] | None) -> Chart:
     """Each hidden unit's weights as a tile if the visible units form an image, else as a row."""
     rows, columns = _chosen_units(rbm, only)
-    side = math.isqrt(len(rows))
-    unnamed = all(rbm.visible_names[row] == f"v{i}" for i, row in enumerate(rows))
-    if shape is None and side * side == len(rows) and side > 3 and (unnamed or side > 7):
+    side, (visible, hidden) = math.isqrt(len(rows)), _names(rbm, rows, columns)
+    unnamed = all(name == f"v{i}" for i, name in enumerate(visible))
+    is_image = side * side == len(rows) and side > 3 and (unnamed or side > 7) and not rbm.states
+    if shape is None and is_image:
         shape = side, side
     filters = rbm.weights[np.ix_(rows, columns)].T
     if shape is not None:
         return _tiles(filters, shape)
-    hidden, visible = [rbm.hidden_names[j] for j in columns], [rbm.visible_names[i] for i in rows]
     return _matrix(filters, hidden, visible, "hidden unit", "visible unit")
+
+
+def stack_weights(stack: RBMStack, only: Names | None, shape: Sequence[int] | None) -> Chart:
+    """What each unit of the top layer responds to: the product of the weights beneath it."""
+    lowest, top = stack.machines[0], stack.machines[-1]
+    product = reduce(np.matmul, (machine.weights for machine in stack.machines))
+    flat = RBM(
+        product,
+        lowest.visible_bias,
+        top.hidden_bias,
+        states=lowest.states,
+        visible_names=lowest.visible_names,
+    )
+    return rbm_weights(flat, only, shape)
 
 
 def boltzmann_weights(machine: BoltzmannMachine, only: Names | None) -> Chart:
@@ -172,9 +185,15 @@ def _chosen(machine: BoltzmannMachine, only: Names | None) -> list[int]:
 
 
 def _chosen_units(rbm: RBM, only: Names | None) -> tuple[list[int], list[int]]:
-    """The visible and the hidden units in `only`. A layer of which it names none stays whole."""
+    """The weights' rows and columns for `only`. A layer of which it names none stays whole."""
     count = len(rbm.visible_names)
     numbers = ByName({name: i for i, name in enumerate(rbm.visible_names + rbm.hidden_names)})
     chosen = sorted(numbers[name] for name in as_names(only))
     visible, hidden = [i for i in chosen if i < count], [i - count for i in chosen if i >= count]
-    return visible or list(range(count)), hidden or list(range(len(rbm.hidden_names)))
+    rows = np.flatnonzero(np.isin(rbm._visible.unit_of, visible or range(count))).tolist()
+    return rows, hidden or list(range(len(rbm.hidden_names)))
+
+
+def _names(rbm: RBM, rows: list[int], columns: list[int]) -> tuple[list[str], list[str]]:
+    """A categorical unit has a row of weights, and so a name, for each state."""
+    return [rbm._visible.column_names[i] for i in rows], [rbm.hidden_names[j] for j in columns]

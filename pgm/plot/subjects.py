@@ -24,6 +24,7 @@ from pgm.plot.diagram import Arrangement, Diagram
 from pgm.plot.graphs import explanation_diagram, graph_diagram, marginals_diagram, with_bars
 from pgm.plot.layout import MOST_BENDS, Layout, require_drawable
 from pgm.plot.structures import factor_graph_diagram, junction_tree_diagram
+from pgm.rbm import RBMStack
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 from pgm.runtime.memory import require_memory
 
@@ -70,7 +71,9 @@ def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
         raise InvalidInput(f"the picture {kind!r} of a {name} does not show evidence")
     if request.marginals is not None and not (kind == "marginals" and isinstance(thing, Model)):
         raise InvalidInput("marginals fill the bars of a model's picture 'marginals' only")
-    if request.shape is not None and not (kind == "weights" and isinstance(thing, pgm.RBM)):
+    if request.shape is not None and not (
+        kind == "weights" and isinstance(thing, pgm.RBM | RBMStack)
+    ):
         raise InvalidInput("a shape is only for the picture 'weights' of an RBM")
     found = kinds[kind]()
     return request.drawn(found) if isinstance(found, Diagram) else found
@@ -92,6 +95,8 @@ def _kinds(thing: Any, request: Request) -> Kinds:
         return {"marginals": lambda: marginals_diagram(thing, only)}
     if isinstance(thing, Model):
         return _kinds_of_model(thing, request)
+    if isinstance(thing, RBMStack):
+        return {"weights": lambda: machines.stack_weights(thing, only, request.shape)}
     if hasattr(thing, "kept_sweeps"):
         return {"traces": lambda: traces_chart(thing, only)}
     if hasattr(thing, "select_dtypes"):

@@ -12,23 +12,24 @@ from numpy.typing import ArrayLike
 from pgm.core.evidence import Domain
 from pgm.core.structured import Coupling, edges_of
 from pgm.core.variable import Variable
-from pgm.data.matrix import Data, as_named, read_matrix
+from pgm.data.matrix import Data, Matrix, as_named, read_matrix
 from pgm.graphs.base import Positions
 from pgm.graphs.graph import Graph
 from pgm.model import DiscreteModel
 from pgm.rbm.units import bias_factors, checked_parameters, hidden_names_beside, unit_names
 from pgm.runtime.arrays import Floats
-from pgm.runtime.checks import as_count
+from pgm.runtime.checks import as_count, as_number
 from pgm.runtime.errors import InvalidInput
 
 
 class BoltzmannMachine(DiscreteModel):
-    """Units with the states 0 and 1 and the energy −(bᵀs + ½ sᵀWs).
+    """Units with the states 0 and 1, or spins with −1 and 1, and the energy −(bᵀs + ½ sᵀWs).
 
     Args:
         weights: W, symmetric with a zero diagonal.
         bias: b.
         hidden: How many of the units, the last ones, are hidden.
+        spins: Whether the states are −1 and 1.
         names: By default v0, v1, ..., then h0, h1, ...
         title: A description.
         positions: The (x, y) of any units.
@@ -41,6 +42,7 @@ class BoltzmannMachine(DiscreteModel):
     weights: Floats
     bias: Floats
     hidden: int
+    spins: bool
     names: tuple[str, ...]
 
     def __init__(
@@ -49,6 +51,7 @@ class BoltzmannMachine(DiscreteModel):
         bias: ArrayLike,
         hidden: int = 0,
         *,
+        spins: bool = False,
         names: Iterable[str] | None = None,
         title: str = "",
         positions: Positions | None = None,
@@ -63,9 +66,10 @@ class BoltzmannMachine(DiscreteModel):
             weights=matrix,
             bias=checked_parameters(bias, "the bias", (count,)),
             hidden=hidden,
+            spins=bool(spins),
             names=unit_names(names, "", count, "names"),
         )
-        units = [Variable(name, 2) for name in self.names]
+        units = [Variable(name, (-1, 1) if spins else 2) for name in self.names]
         coupling = Coupling(units, units, np.triu(matrix))
         domain = Domain(tuple(units))
         super().__init__(domain.numbers, title, positions)
@@ -89,9 +93,9 @@ class BoltzmannMachine(DiscreteModel):
     def energy(self, states: Data) -> Any:
         """The energy of each row of states of all the units."""
         rows = read_matrix(states, self.names)
-        rows.check(binary=True)
-        halves = rows.values @ self.weights / 2 + self.bias
-        return rows.like(0.0 - (halves * rows.values).sum(axis=1))
+        values = np.asarray(rows.values)
+        (_as_bits(rows) if self.spins else rows).check(binary=True)
+        return rows.like(0.0 - ((values @ self.weights / 2 + self.bias) * values).sum(axis=1))
 
     def _named_rows(self, rows: Data) -> Data:
         return as_named(rows, self.visible_names)
@@ -110,7 +114,8 @@ class BoltzmannMachine(DiscreteModel):
         """Learn every weight and bias by maximum likelihood.
 
         Args:
-            data: An array or a table of zeros and ones. NaN is unobserved.
+            data: An array or a table of zeros and ones. NaN is unobserved. If it holds −1 and 1
+                instead, the machine has `spins`, and its weights are an Ising model's couplings.
             hidden: How many hidden units to add.
             method: "exact" sums over all states and runs L-BFGS to the optimum, a local one if
                 there are hidden units or missing values. "pcd" follows persistent chains. "auto" is
@@ -129,19 +134,32 @@ class BoltzmannMachine(DiscreteModel):
         from pgm.rbm.boltzmann_learning import learn
 
         rows = read_matrix(data)
+        values = np.asarray(rows.values)
+        if spins := bool((values == -1).any() and not (values == 0).any()):
+            rows = _as_bits(rows)
+            if weight_decay is not None:  # A weight between bits is four times one between spins.
+                weight_decay = as_number(weight_decay, "weight_decay") / 16
         rows.check(binary=True, missing=True, whole=True)
         hidden = as_count(hidden, "hidden", least=0)
         visible = unit_names(rows.names, "v", rows.values.shape[1], "the columns")
         weights, bias = learn(
-            rows.values, hidden, method, weight_decay, updates, learning_rate, seed
+            np.asarray(rows.values), hidden, method, weight_decay, updates, learning_rate, seed
         )
+        if spins:  # A bit is (s + 1) / 2.
+            weights, bias = weights / 4, bias / 2 + weights.sum(axis=1) / 4
         names = visible + hidden_names_beside(visible, hidden)
-        return BoltzmannMachine(weights, bias, hidden, names=names)
+        return BoltzmannMachine(weights, bias, hidden, spins=spins, names=names)
 
     def __repr__(self) -> str:
         title = f" {self.title!r}" if self.title else ""
         sizes = f"{len(self.visible_names):,} visible and {self.hidden:,} hidden units"
         return f"<BoltzmannMachine{title} with {sizes}>"
+
+
+def _as_bits(spins: Matrix) -> Matrix:
+    values = np.asarray(spins.values)
+    spins.refuse(slice(0, None), (np.abs(values) != 1) & (values == values), "a spin is -1 or 1")
+    return spins._replace(values=(values + 1) / 2)
 
 
 def _symmetric(weights: Floats) -> Floats:

@@ -10,11 +10,12 @@ from __future__ import annotations
 import numpy as np
 
 from pgm.core.evidence import UNOBSERVED
+from pgm.core.names import check_choice
 from pgm.core.variable import Variable
 from pgm.data.cases import Cases
 from pgm.inference.parameter_map import ParameterMap
-from pgm.rbm.engine.layers import log_odds
-from pgm.rbm.training.hyperparameters import RUNAWAY, check_choice
+from pgm.rbm.engine.kinds import log_odds
+from pgm.rbm.training.hyperparameters import RUNAWAY, diverged
 from pgm.runtime.arrays import Array, Flags, Floats
 from pgm.runtime.checks import as_count, as_number
 from pgm.runtime.errors import Advice, InvalidInput, NotConverged, TooLarge
@@ -135,10 +136,7 @@ def _by_chains(
             velocity = _MOMENTUM * velocity + rate * (1 - update / updates) * gradient
             matrix = matrix + velocity
             if not np.abs(matrix).max() < RUNAWAY:
-                raise NotConverged(
-                    f"training diverged at a learning rate of {rate:g}",
-                    Advice("lower it", learning_rate=float(f"{rate / 10:.2g}")),
-                )
+                raise diverged(update + 1, rate)
             progress.advance()
     return (matrix + matrix.T) / 2
 

@@ -1,28 +1,35 @@
-"""Greedy layer-wise pre-training (Hinton, Osindero and Teh, 2006).
+"""Deep belief networks, learned greedily a layer at a time (Hinton, Osindero and Teh, 2006).
 
 Each RBM learns the hidden means of the one below it, so deeper layers describe the data in more
-abstract terms. Their weights are a start for a deep network.
+abstract terms. As a model of the data, the top machine is undirected, and each one below it only
+passes a draw down. The weights are also a start for a deep network.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pgm.core.names import in_order
 from pgm.data.matrix import Data, Matrix, read_matrix
+from pgm.rbm.engine.incomplete import sampled_means
+from pgm.rbm.engine.layers import hidden_means
 from pgm.rbm.rbm import RBM
-from pgm.rbm.rows import by_blocks
+from pgm.rbm.rows import by_blocks, sampler
 from pgm.rbm.training.dataset import Dataset
+from pgm.rbm.training.declaration import Declaration
 from pgm.runtime.arrays import Array
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import InvalidInput
 from pgm.runtime.immutable import Immutable
 from pgm.runtime.memory import require_memory
 from pgm.runtime.rng import stream_keys
+
+if TYPE_CHECKING:
+    from pgm.data.encoding import States
 
 
 class RBMStack(Immutable):
@@ -44,7 +51,9 @@ class RBMStack(Immutable):
         if not machines or not all(isinstance(machine, RBM) for machine in machines):
             raise InvalidInput("a stack is built from a list of one or more RBMs")
         for level, (lower, upper) in enumerate(pairwise(machines), 1):
-            if upper.visible_scale is not None or len(upper.weights) != len(lower.hidden_bias):
+            if lower.missing != "unobserved":
+                raise InvalidInput('a machine with missing="unstored" cannot be part of a stack')
+            if upper.visible_units != "binary" or len(upper.weights) != len(lower.hidden_bias):
                 raise InvalidInput(
                     f"machine {level} needs {len(lower.hidden_bias):,} binary visible units to "
                     f"stand on the one below, but it is {upper}"
@@ -56,33 +65,34 @@ class RBMStack(Immutable):
         data: Data,
         hidden: Iterable[int],
         *,
-        visible_units: str | None = None,
+        visible_units: str | Mapping[str, str] | None = None,
+        states: States = None,
         valid: Data = None,
         seed: int | None = None,
         **options: Any,
     ) -> RBMStack:
         """Learn one RBM for each size in `hidden`, from the bottom up.
 
-        The other options are those of `RBM.fit`; `visible_units` is for the lowest machine.
+        The other options are those of `RBM.fit`; `visible_units` and `states` are for the lowest
+        machine.
         """
         sizes = [as_count(size, "a layer's size") for size in in_order(hidden, "hidden")]
-        binary = visible_units != "gaussian"
-        rows: Data = Dataset(data, None, binary).chunks
-        valid = list(valid) if isinstance(valid, Iterator) else valid
+        if options.get("missing") == "unstored":
+            raise InvalidInput('a machine with missing="unstored" cannot be part of a stack')
+        rows = Dataset(data, Declaration(visible_units, states))
+        held_out = None if valid is None else Dataset(valid, rows.layer)
         machines: list[RBM] = []
         for size, key in zip(sizes, stream_keys(seed, len(sizes)).tolist(), strict=True):
             if machines:
-                rows, visible_units = _codes(machines[-1], rows, key), None
-                valid = None if valid is None else _codes(machines[-1], valid, key)
-            machines.append(
-                RBM.fit(rows, size, visible_units=visible_units, valid=valid, seed=key, **options)
-            )
+                rows = _codes(machines[-1], rows, key)
+                held_out = None if held_out is None else _codes(machines[-1], held_out, key)
+            machines.append(RBM.fit(rows, size, valid=held_out, seed=key, **options))
         return RBMStack(machines)
 
     def encode(self, visible: Data) -> Any:
         """The means of the top layer, passed up from each row."""
-        rows = read_matrix(visible, self.machines[0].visible_names)
-        values = rows.values
+        rows = self.machines[0]._visible.read(visible, missing=True)
+        values: Data = Matrix(rows.values)
         for machine in self.machines:
             values = machine.encode(values)
         return rows.like(values, self.machines[-1].hidden_names)
@@ -90,29 +100,45 @@ class RBMStack(Immutable):
     def decode(self, hidden: Data) -> Any:
         """The visible means, passed down from each row of the top layer."""
         rows = read_matrix(hidden, self.machines[-1].hidden_names)
-        values = rows.values
+        values: Data = rows.values
         for machine in reversed(self.machines):
             values = machine.decode(values)
-        return rows.like(values, self.machines[0].visible_names)
+        return rows.like(values, self.machines[0]._visible.column_names)
 
     def reconstruct(self, visible: Data) -> Any:
         """`decode(encode(visible))`."""
         return self.decode(self.encode(visible))
 
+    def generate(
+        self, n: int, *, steps: int = 1000, seed: int | None = None, check: bool = True
+    ) -> Any:
+        """New rows: the top machine generates, and each one below draws from what it is handed.
+
+        The options are those of `RBM.generate`.
+        """
+        *lower, top = self.machines
+        keys = stream_keys(seed, len(self.machines)).tolist()
+        rows = top.generate(n, steps=steps, seed=keys.pop(), check=check)
+        for machine in reversed(lower):
+            rows = machine.sample_visible(rows, seed=keys.pop())
+        return rows
+
     def __repr__(self) -> str:
-        sizes = [len(self.machines[0].weights), *(len(m.hidden_bias) for m in self.machines)]
+        sizes = [len(self.machines[0].visible_names), *(len(m.hidden_bias) for m in self.machines)]
         return f"<RBMStack of {' → '.join(map('{:,}'.format, sizes))} units>"
 
 
-def _codes(machine: RBM, data: Data, seed: int) -> Any:
-    """The hidden means of the rows, chunk by chunk. Missing values take their means first."""
-    dataset = Dataset(data, machine.visible_names, binary=machine.visible_scale is None)
+def _codes(machine: RBM, dataset: Dataset, seed: int) -> Dataset:
+    """The hidden means of the rows. Missing values take their rough means first."""
     require_memory(4.0 * dataset.count * len(machine.hidden_bias), "the hidden means of the rows")
-    chunks = (chunk.values for chunk in dataset.chunks())
-    if dataset.has_missing:
-        chunks = (machine.estimate_missing(c, chains=2, steps=20, seed=seed).value for c in chunks)
+    gibbs = sampler(machine, seed)
 
     def encoded(rows: Array) -> Array:
-        return np.asarray(machine.encode(rows), np.float32)
+        columns = machine._inward(rows)
+        if (missing := np.isnan(columns)).any():
+            means, _ = sampled_means(gibbs, columns, chains=2, steps=20, readout=np.asarray)
+            columns = np.where(missing, means, columns)
+        return hidden_means(machine._layers, columns).astype(np.float32)
 
-    return [by_blocks(machine, Matrix(chunk), encoded) for chunk in chunks]
+    chunks = [by_blocks(machine, Matrix(chunk.values), encoded) for chunk in dataset.chunks()]
+    return Dataset(chunks, Declaration())

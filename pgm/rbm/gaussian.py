@@ -1,4 +1,4 @@
-"""Exact queries of an RBM with Gaussian visible units.
+"""An RBM with Gaussian visible units, alone or among others, and its exact queries.
 
 Given the hidden layer, visible unit i is normal, with the mean aᵢ + σᵢ (Wh)ᵢ and the deviation σᵢ.
 So the posterior of the hidden layer is a table, and that of a visible unit is a mixture over it.
@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgm.core.continuous import Continuous, GaussianMixture
-from pgm.core.evidence import Given, Likelihood
+from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood
 from pgm.core.factor import Factor
 from pgm.core.names import Names, as_mapping, as_ordered_names
 from pgm.core.variable import Variable
-from pgm.rbm.engine.chains import LayerPath, path_to
+from pgm.inference.sampling.ais import Estimate, anneal
+from pgm.rbm.engine.chains import path_to
 from pgm.rbm.engine.enumeration import (
     draw_exactly,
     hidden_log_weights,
@@ -28,8 +29,11 @@ from pgm.rbm.engine.enumeration import (
     over_blocks,
     require_enumerable,
 )
+from pgm.rbm.engine.kinds import softmax
 from pgm.rbm.engine.layers import LARGEST_PARAMETER, Clamped, clamp_evidence
-from pgm.runtime.arrays import Floats
+from pgm.rbm.rbm import RBM
+from pgm.rbm.units import bias_factors
+from pgm.runtime.arrays import Floats, log_of
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
@@ -38,12 +42,84 @@ from pgm.runtime.rng import generator
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm.rbm.rbm import GaussianRBM
+_NEVER = -1e12  # The bias of a state that soft evidence rules out.
+
+
+class GaussianRBM(RBM):
+    """An `RBM` with `Continuous` visible units. It is a mixture over the hidden states.
+
+    Evidence gives a number for a Gaussian unit, and a state for any other. Exact answers need at
+    most 25 unobserved hidden units.
+    """
+
+    @cached_property
+    def factors(self) -> tuple[Factor | GaussianCoupling, ...]:
+        """A factor for each hidden unit's bias, then one for all the other terms of the energy."""
+        coupling = GaussianCoupling(
+            tuple(self.variables.values()), self.weights, self.visible_bias, self._scales
+        )
+        return (*bias_factors(self._hidden_domain.variables, self.hidden_bias), coupling)
+
+    def query(
+        self, targets: Names, given: Given = None, likelihood: Likelihood = None
+    ) -> Factor | GaussianMixture:
+        """The distribution of one visible unit, or the joint distribution of some hidden ones."""
+        return UnitPosteriors(self, given, likelihood).joint(targets)
+
+    def marginals(
+        self, given: Given = None, likelihood: Likelihood = None
+    ) -> Mapping[str, Factor | GaussianMixture]:
+        """The distribution of every unit. Each is worked out when it is read."""
+        return UnitPosteriors(self, given, likelihood)
+
+    def log_partition(self, given: Given = None, likelihood: Likelihood = None) -> float:
+        """The log of the weight that agrees with the evidence, integrated over the other units."""
+        if given is None and likelihood is None:
+            return self._log_layer_total + float(self._log_scales.sum())
+        clamped, _ = _clamped(self, given, likelihood)
+        return clamped.log_offset + log_partition(clamped.layers)
+
+    def estimate_log_partition(
+        self,
+        given: Given = None,
+        likelihood: Likelihood = None,
+        *,
+        runs: int = 128,
+        steps: int | None = None,
+        seed: int | None = None,
+        check: bool = True,
+    ) -> Estimate[float]:
+        """`log_partition` at any size, as `DiscreteModel.estimate_log_partition` describes."""
+        clamped, _ = _clamped(self, given, likelihood)
+        return anneal(path_to(clamped.layers, clamped.log_offset), runs, steps, seed, check)
+
+    def sample(
+        self,
+        count: int,
+        given: Given = None,
+        likelihood: Likelihood = None,
+        *,
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """Independent exact draws of all the units. `generate` has no limit of size."""
+        return _sample(self, count, given, likelihood, seed)
+
+    @cached_property
+    def _discrete_domain(self) -> Domain:
+        """The discrete visible units, then the hidden ones."""
+        return Domain(tuple(unit for unit in self.variables.values() if isinstance(unit, Variable)))
+
+    @cached_property
+    def _hidden_domain(self) -> Domain:
+        return Domain(tuple(Variable(name, 2) for name in self.hidden_names))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GaussianCoupling:
-    """The factor exp(−Σ(vᵢ − aᵢ)² / 2σᵢ² + Σ(vᵢ / σᵢ)Wᵢⱼhⱼ), over visible and then hidden units."""
+    """The factor exp(−Σ(vᵢ − aᵢ)² / 2σᵢ² + Σ(vᵢ / σᵢ)Wᵢⱼhⱼ), over visible and then hidden units.
+
+    A discrete unit has aᵢvᵢ in place of its square, and a scale of 1.
+    """
 
     variables: tuple[Continuous | Variable, ...]
     weights: Floats
@@ -60,7 +136,7 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
     def __init__(self, rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> None:
         self._rbm = rbm
         self._clamped, self._observed = _clamped(rbm, given, likelihood)
-        self._hidden_values = self._clamped.values[len(self._observed) :]
+        self._hidden_values = self._clamped.values[len(rbm.weights) :]
         require_enumerable(self._clamped.layers)
         states = 2 ** len(self._clamped.layers.hidden_bias)
         require_memory(56.0 * states, f"a mixture of {states:,} Gaussians")
@@ -70,10 +146,12 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
         units = [self._rbm.variables[name] for name in as_ordered_names(targets, "the targets")]
         if len(units) == 1 and isinstance(units[0], Continuous):
             return self._mixture(units[0])
-        hidden = [unit for unit in units if isinstance(unit, Variable)]
+        if len(units) == 1 and units[0].name in self._rbm.visible_names:
+            return self._discrete(units[0])
+        hidden = [unit for unit in units if unit.name in self._rbm.hidden_names]
         if not units or len(hidden) < len(units):
             raise InvalidInput(
-                "the targets must be one Gaussian unit, or hidden units",
+                "the targets must be one visible unit, or hidden units",
                 Advice("draw from any joint distribution", "sample", count=...),
             )
         names = [unit.name for unit in hidden]
@@ -93,15 +171,27 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
         return Factor.unchecked(scope, logs.reshape([2] * len(scope)), in_logs=True).normalize()
 
     def _mixture(self, unit: Continuous) -> GaussianMixture:
-        rbm, number = self._rbm, self._rbm.visible_names.index(unit.name)
-        if not math.isnan(value := self._observed[number]):
+        rbm, (column,) = self._rbm, self._rbm._visible.columns(unit.name)
+        if not math.isnan(value := self._observed[rbm._visible.numbers[unit.name]]):
             return GaussianMixture(unit, np.ones(1), np.array([value]), np.zeros(1))
-        weights, free = rbm.weights[number], np.isnan(self._hidden_values)
-        fixed = np.array(weights[~free] @ self._hidden_values[~free])
-        fields = reduce(np.add.outer, np.outer(weights[free], [0, 1]), fixed).ravel()
-        scale = rbm.visible_scale[number]
-        means, sds = rbm.visible_bias[number] + scale * fields, np.full(len(fields), scale)
+        fields, scale = self._fields(column), rbm._scales[column]
+        means, sds = rbm.visible_bias[column] + scale * fields, np.full(len(fields), scale)
         return GaussianMixture(unit, self._free_hidden.values.ravel(), means, sds)
+
+    def _discrete(self, unit: Variable) -> Factor:
+        layer = self._rbm._visible
+        if not math.isnan(state := self._observed[layer.numbers[unit.name]]):
+            return Factor(unit, np.arange(len(unit)) == state)
+        require_memory(32.0 * len(unit) * self._free_hidden.values.size, "a mixture of tables")
+        fields = [self._fields(column) for column in layer.columns(unit.name)]
+        fields = [0 * fields[0]] * (len(unit) - len(fields)) + fields
+        return Factor(unit, softmax(np.array(fields), axis=0) @ self._free_hidden.values.ravel())
+
+    def _fields(self, column: int) -> Floats:
+        """The field of a free column, for each state of the free hidden units."""
+        layers, place = self._clamped.layers, np.isnan(self._clamped.values[:column]).sum()
+        terms = np.outer(layers.weights[place], [0, 1])
+        return np.asarray(reduce(np.add.outer, terms, np.array(layers.visible_bias[place])).ravel())
 
     def __getitem__(self, name: str) -> Factor | GaussianMixture:
         return self.joint([name])
@@ -116,56 +206,68 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
         return f"<The marginals of {len(self):,} units>"
 
 
-def log_weight(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> float:
-    """The log of the weight that agrees with the evidence, in the data's own units."""
-    clamped, _ = _clamped(rbm, given, likelihood)
-    return clamped.log_offset + log_partition(clamped.layers)
-
-
-def annealing_path(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> LayerPath:
-    """The path whose end weighs `log_weight`."""
-    clamped, _ = _clamped(rbm, given, likelihood)
-    return path_to(clamped.layers, clamped.log_offset)
-
-
-def sample(
+def _sample(
     rbm: GaussianRBM, count: int, given: Given, likelihood: Likelihood, seed: int | None
 ) -> pd.DataFrame:
     """A hidden state by enumeration, and then the visible units given it."""
     import pandas as pd
 
-    from pgm.data.cases import Cases
+    from pgm.data.cases import labelled
 
     count = as_count(count, "the number of draws", least=0)
     clamped, observed = _clamped(rbm, given, likelihood)
     size = 48.0 * count * len(clamped.values)
     require_memory(size, "drawing", Advice("draw fewer rows at a time"))
     rows = clamped.completed(*draw_exactly(clamped.layers, count, generator(seed)))
-    visible, hidden = np.hsplit(rows, [len(observed)])
-    visible = np.where(np.isnan(observed), rbm._outward(visible), observed)
-    states = Cases(rbm._hidden_domain.variables, hidden.T.astype(np.int8, order="C")).to_frame()
-    return pd.concat([pd.DataFrame(visible, columns=list(rbm.visible_names)), states], axis=1)
+    visible, hidden = np.hsplit(rows, [len(rbm.weights)])
+    visible = np.where(np.isnan(observed), rbm._visible.collapsed(rbm._outward(visible)), observed)
+    cells: dict[str, Any] = {}
+    for unit, values in zip(rbm.variables.values(), [*visible.T, *hidden.T], strict=True):
+        cells[unit.name] = labelled(unit, values.astype(int)) if type(unit) is Variable else values
+    return pd.DataFrame(cells)
 
 
 def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Clamped, Floats]:
     """What the evidence leaves of the layers, and each visible unit's value or NaN."""
-    values: dict[str, float] = dict.fromkeys(rbm.visible_names, math.nan)
-    states: dict[str, Any] = {}
+    layer, domain = rbm._visible, rbm._discrete_domain
+    observed, states = _measurements(rbm, given)
+    evidence = domain.evidence(states, likelihood)
+    weights = evidence.weights if len(evidence.weights) else np.ones(domain.state_starts[-1])
+    count = len(domain.variables) - len(rbm.hidden_names)
+    bias, log_offset = rbm._layers.visible_bias.copy(), 0.0
+    for number, unit in enumerate(domain.variables[:count]):
+        logs = log_of(weights[domain.state_starts[number] : domain.state_starts[number + 1]])
+        if (state := evidence.states[number]) != UNOBSERVED:
+            logs[np.arange(len(logs)) != state] = -np.inf
+        if not len(possible := np.flatnonzero(logs > -np.inf)):
+            raise domain.impossible(evidence)
+        if len(possible) == 1:
+            observed[layer.numbers[unit.name]] = possible[0]
+            log_offset += logs[possible[0]]
+        elif unit.name in layer.categorical:  # Soft evidence on a free unit changes its bias.
+            bias[layer.columns(unit.name)] += np.maximum(logs, _NEVER)
+        else:
+            bias[layer.columns(unit.name)] += logs[1] - logs[0]
+            log_offset += logs[0]
+    on_hidden = Evidence(evidence.states[count:], weights[domain.state_starts[count] :])
+    (columns,), tilted = rbm._inward(observed[None]), rbm._layers._replace(visible_bias=bias)
+    clamped = domain.possible(clamp_evidence(tilted, on_hidden, columns), evidence)
+    log_offset += clamped.log_offset + rbm._log_scales[np.isnan(columns)].sum()
+    return clamped._replace(log_offset=float(log_offset)), observed
+
+
+def _measurements(rbm: GaussianRBM, given: Given) -> tuple[Floats, dict[str, Any]]:
+    """For each visible unit the number that is given or NaN, and the rest of the evidence."""
+    values, states = np.full(len(rbm.visible_names), np.nan), {}
     findings = {} if given is None else as_mapping(given, "evidence maps names to values")
     for name, value in findings.items():
         unit = rbm.variables[name]
         if isinstance(unit, Variable):
             states[unit.name] = value
         elif isinstance(value, Real) and abs(float(value)) <= LARGEST_PARAMETER:
-            values[unit.name] = float(value)
+            values[rbm._visible.numbers[unit.name]] = value
         else:
             raise InvalidInput(
                 f"{unit.name} is Gaussian, so it takes a finite number, not {value!r}"
             )
-    observed, domain = np.array(list(values.values())), rbm._hidden_domain
-    evidence = domain.evidence(states, likelihood)
-    clamped = domain.possible(
-        clamp_evidence(rbm._layers, evidence, rbm._inward(observed)), evidence
-    )
-    log_scales = float(rbm._log_scales[np.isnan(observed)].sum())
-    return clamped._replace(log_offset=clamped.log_offset + log_scales), observed
+    return values, states

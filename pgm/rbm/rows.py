@@ -18,13 +18,6 @@ if TYPE_CHECKING:
     from pgm.rbm.rbm import RBM
 
 
-def read_visible(rbm: RBM, data: Data, missing: bool = False, whole: bool = False) -> Matrix:
-    """Rows of the visible layer, checked as `Matrix.check` describes."""
-    rows = read_matrix(data, rbm.visible_names)
-    rows.check(rbm.visible_scale is None, missing, whole)
-    return rows
-
-
 def read_hidden(rbm: RBM, data: Data) -> Matrix:
     """Rows of the hidden layer's states or probabilities."""
     rows = read_matrix(data, rbm.hidden_names)
@@ -48,16 +41,20 @@ def by_blocks(
 
     `names` are those of the result's columns, if it has any.
     """
-    count = len(rows.values)
-    result = None
+    blocks = rows.blocks(max(width, *rbm.weights.shape))
+    return rows.like(gathered(rows.values, blocks, work), names)
+
+
+def gathered(rows: Any, blocks: Sequence[slice], work: Callable[[Any], Array]) -> Array:
+    """The results of the work on each block of the rows, as one array."""
+    count, result = blocks[-1].stop, None
     with Progress("Rows", count) as progress:
-        for block in rows.blocks(max(width, *rbm.weights.shape)):
-            piece = work(rows.values[block])
+        for block in blocks:
+            piece = work(rows[block])
             if result is None:
-                size = count * piece[:1].nbytes
-                require_memory(size, "the result", FEWER_ROWS)
+                require_memory(count * piece[:1].nbytes, "the result", FEWER_ROWS)
                 result = np.empty((count, *piece.shape[1:]), piece.dtype)
             result[block] = piece
             progress.advance(len(piece))
     assert result is not None
-    return rows.like(result, names)
+    return result

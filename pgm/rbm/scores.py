@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,14 +11,14 @@ import numpy as np
 from pgm.data.matrix import Data, Matrix
 from pgm.inference.sampling.ais import Estimate, anneal
 from pgm.rbm.engine import layers as engine
-from pgm.rbm.engine.chains import (
-    path_to,
-    sampled_missing_means,
-)
-from pgm.rbm.engine.enumeration import can_enumerate, conditional_logs, log_partition, missing_means
+from pgm.rbm.engine.chains import path_to
+from pgm.rbm.engine.conditionals import conditional_logs
+from pgm.rbm.engine.enumeration import can_enumerate, log_partition
+from pgm.rbm.engine.incomplete import exact_means, exact_work, sampled_means, shared_states
 from pgm.rbm.engine.layers import Layers, clamp, own_log_weights
-from pgm.rbm.rows import by_blocks, read_hidden, read_visible, sampler
-from pgm.runtime.arrays import Array
+from pgm.rbm.rows import by_blocks, read_hidden, sampler
+from pgm.rbm.visible import Readout
+from pgm.runtime.arrays import Array, Floats
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
@@ -26,18 +27,18 @@ from pgm.runtime.rng import settle_seed
 if TYPE_CHECKING:
     from pgm.rbm.rbm import RBM
 
-_MOST_HIDDEN_FOR_EXACT_MEANS = 12  # Up to here, enumerating is no slower than sampling.
+_MOST_EXACT_WORK = 2**22  # terms for one row, which take a few times as long as its chains would
 
 
 def energy(rbm: RBM, visible: Data, hidden: Data) -> Any:
     """E(v, h)."""
-    rows = read_visible(rbm, visible)
+    rows = rbm._visible.read(visible)
     codes = read_hidden(rbm, hidden).in_order_of(rows)
     counts = len(rows.values), len(codes.values)
     if counts[0] != counts[1] and 1 not in counts:
         raise InvalidInput("there are {:,} visible rows but {:,} hidden ones".format(*counts))
     layers, count = rbm._layers, max(counts) if all(counts) else 0
-    visibles = np.broadcast_to(rows.values, (count, len(rbm.visible_bias)))
+    visibles = np.broadcast_to(rows.values, (count, len(rbm.visible_names)))
     hiddens = np.broadcast_to(codes.values, (count, len(rbm.hidden_bias)))
     energies = np.empty(count)
     for block in Matrix(visibles).blocks(len(rbm.hidden_bias)):
@@ -49,25 +50,25 @@ def energy(rbm: RBM, visible: Data, hidden: Data) -> Any:
 
 def free_energy(rbm: RBM, visible: Data) -> Any:
     """The energy with the hidden layer summed out."""
-    rows = read_visible(rbm, visible)
+    rows = rbm._visible.read(visible)
     return by_blocks(rbm, rows, lambda v: engine.free_energy(rbm._layers, rbm._inward(v)))
 
 
 def pseudo_log_likelihood(rbm: RBM, visible: Data) -> Any:
     """Σᵢ log p(vᵢ | the others)."""
-    units = np.arange(len(rbm.weights))
+    firsts = rbm._visible.starts[:-1]
 
     def score(rows: Array) -> Array:
-        logs = conditional_logs(rbm._layers, rbm._inward(rows), units)
-        return np.asarray((logs - rbm._log_scales).sum(axis=1))
+        logs = conditional_logs(rbm._layers, rbm._inward(rows), firsts)
+        return np.asarray((logs - rbm._log_scales[firsts]).sum(axis=1))
 
-    return by_blocks(rbm, read_visible(rbm, visible, whole=True), score)
+    return by_blocks(rbm, rbm._visible.read(visible, whole=True), score)
 
 
 def log_likelihood(rbm: RBM, rows: Data) -> Any:
     """log p(v), with log Z by enumeration."""
-    matrix = read_visible(rbm, rows, missing=True, whole=True)
-    total = Estimate(rbm.log_partition() - rbm._log_scales.sum(), 0.0)
+    matrix = rbm._visible.read(rows, missing=True, whole=True)
+    total = Estimate(rbm._log_layer_total, 0.0)
     logs = _log_likelihoods(rbm, matrix, total, lambda rest: Estimate(log_partition(rest), 0))
     return logs.value
 
@@ -76,43 +77,46 @@ def estimate_log_likelihood(
     rbm: RBM, rows: Data, runs: int, steps: int | None, seed: int | None, check: bool
 ) -> Estimate[Any]:
     """log p(v), with log Z by annealing."""
-    matrix = read_visible(rbm, rows, missing=True, whole=True)
+    matrix = rbm._visible.read(rows, missing=True, whole=True)
     seed = settle_seed(seed)
+    summed = partial(estimated_sum, runs=runs, steps=steps, seed=seed, check=check)
+    return _log_likelihoods(rbm, matrix, summed(rbm._layers), summed)
 
-    def annealed(layers: Layers) -> Estimate[float]:
-        return anneal(path_to(layers), runs, steps, seed, check)
 
-    def summed(layers: Layers) -> Estimate[float]:
-        return Estimate(log_partition(layers), 0.0) if can_enumerate(layers) else annealed(layers)
-
-    return _log_likelihoods(rbm, matrix, annealed(rbm._layers), summed)
+def estimated_sum(
+    layers: Layers, runs: int, steps: int | None, seed: int, check: bool
+) -> Estimate[float]:
+    """log Z of some layers, by enumeration where it can be done, and else by annealing."""
+    if can_enumerate(layers):
+        return Estimate(log_partition(layers), 0.0)
+    return anneal(path_to(layers), runs, steps, seed, check)
 
 
 def estimate_missing(
     rbm: RBM, rows: Data, chains: int, steps: int, seed: int | None
 ) -> Estimate[Any]:
     """The mean of each missing value, given the rest of its row."""
-    matrix, gibbs = read_visible(rbm, rows, missing=True), sampler(rbm, seed)
+    matrix, gibbs = rbm._visible.read(rows, missing=True), sampler(rbm, seed)
     chains, steps = as_count(chains, "chains", least=2), as_count(steps, "steps")
-    hidden = len(rbm.hidden_bias)
-    exact = hidden <= _MOST_HIDDEN_FOR_EXACT_MEANS
-    width = max(len(rbm.weights), 2**hidden) if exact else chains * max(rbm.weights.shape)
+    layers, readout = rbm._layers, Readout(rbm._visible)
+    width = shared_states(layers) or chains * max(rbm.weights.shape)
     require_memory(64.0 * width, "the chains of one row", Advice("run fewer", chains=...))
 
-    def fill(rows: Array) -> Array:
-        states = rbm._inward(rows)
-        missing, means, errors = np.isnan(states), np.zeros(rows.shape), np.zeros(rows.shape)
-        open_rows = missing.any(axis=1)
-        if exact:
-            means = missing_means(rbm._layers, states)
-        elif open_rows.any():
-            found = sampled_missing_means(gibbs, states[open_rows], chains, steps)
-            means[open_rows], errors[open_rows] = found
-        errors *= missing * np.exp(rbm._log_scales)
-        return np.stack([np.where(missing, rbm._outward(means), rows), errors], axis=1)
+    def outward(means: Floats) -> Floats:
+        return readout(rbm._outward(means))
 
-    both = by_blocks(rbm, Matrix(matrix.values), fill, rbm.visible_names, width)
-    return Estimate(*(matrix.like(both[:, part], rbm.visible_names) for part in (0, 1)))
+    def fill(rows: Array) -> Array:
+        states, known = rbm._inward(rows), readout(rbm._visible.expanded(rows))
+        means, errors = np.zeros((2, *known.shape))
+        exact = (exact_work(layers, states) <= _MOST_EXACT_WORK) | bool(shared_states(layers))
+        means[exact] = outward(exact_means(layers, states[exact]))
+        if not exact.all():
+            found = sampled_means(gibbs, states[~exact], chains, steps, outward)
+            means[~exact], errors[~exact] = found
+        return np.stack([np.where(np.isnan(known), means, known), errors * np.isnan(known)], axis=1)
+
+    both = by_blocks(rbm, Matrix(matrix.values), fill, width=width)
+    return Estimate(*(matrix.like(both[:, part], readout.names) for part in (0, 1)))
 
 
 def _log_likelihoods(

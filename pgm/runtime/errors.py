@@ -5,6 +5,7 @@ of their own users.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 
 class Advice:
@@ -96,6 +97,9 @@ class TooLarge(Error):
 
 class NotConverged(Error):
     """An approximate method cannot vouch for its answer."""
+
+    model: Any = None
+    """If training failed its check, the model that it ended with."""
 
 
 class FormatError(Error):

@@ -1,14 +1,12 @@
-"""sample, learn, predict and rbm: the commands that read or write tables."""
+"""sample, learn and predict: the commands that read or write tables."""
 
 import csv
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import pgm
-from tests.reference import manual
 
 ASIA = pgm.example("asia")
 
@@ -112,43 +110,6 @@ def test_impossible_rows(shell):
     assert set(blank.values()) == {None}
     assert answered["predicted smoke"] == "no"
     assert shell("predict asia rows.csv smoke --impossible blank").splitlines()[1] == ",,"
-
-
-def test_rbm_from_a_table(shell):
-    Path("rows.csv").write_text("id,a,b,c,d\n" + "p,1,1,0,0\nq,0,0,1,1\n" * 3)
-    found = shell.json("rbm train rows.csv --ignore id --hidden 2 --seed 0 -o rbm.npz")
-    assert found["reconstruction_error"] < 0.5
-    machine = pgm.load("rbm.npz")
-    assert machine.visible_names == tuple("abcd")
-    features = pd.DataFrame(shell.json("rbm encode rbm.npz rows.csv"))
-    assert np.allclose(features[:2], machine.encode([[1, 1, 0, 0], [0, 0, 1, 1]]))
-    rows = pd.DataFrame(shell.json("rbm generate rbm.npz 5 --steps 20 --seed 1"))
-    assert np.array_equal(rows, machine.generate(5, steps=20, seed=1))
-    assert shell.json("info rbm.npz")["hidden"] == 2
-
-
-def test_rbm_from_images(shell):
-    images = np.random.default_rng(0).integers(0, 256, (20, 3, 2), np.uint8)
-    np.savez("images.npz", train=images, valid=images)
-    np.save("images.npy", images)
-    options = "--hidden 2 --epochs 2 -o rbm.json"
-    assert "from train, valid" in shell.error(f"rbm train images.npz {options}")
-    assert "--divide-by" in shell.error(f"rbm train images.npy {options}")
-    found = shell.json(f"rbm train images.npz:train --valid images.npy --divide-by 255 {options}")
-    assert (found["visible"], found["epochs"], "free_energy_gap" in found) == (6, 2, True)
-    assert shell.json(f"rbm train images.npy --gaussian {options}")["visible_units"] == "gaussian"
-    assert "also an input" in shell.error("rbm train images.npz:train --hidden 2 -o images.npz")
-
-
-def test_the_manual_s_rbm_commands(shell):
-    images = np.random.default_rng(0).integers(0, 256, (20, 4, 4), np.uint8)
-    np.savez("mnist.npz", train_images=images, test_images=images[:5])
-    (script,) = manual.blocks("command-line.md", "sh")
-    for line in script.splitlines():
-        shell(line.removeprefix("pgm "))
-    assert pd.read_csv("features.csv").shape == (5, 500)
-    assert pd.read_csv("digits.csv").shape == (100, 16)
-    assert Path("filters.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_learn_names_its_prior_and_target_as_they_are_typed(shell):

@@ -55,3 +55,18 @@ def test_hidden_units_learn_what_pairs_cannot():
 def test_bad_weights_are_refused(weights, message):
     with pytest.raises(pgm.InvalidInput, match=message):
         pgm.BoltzmannMachine(weights, [0, 0])
+
+
+@pytest.mark.parametrize("method", ["exact", "pcd"])
+def test_spins_give_the_couplings_of_an_ising_model(method, tmp_path):
+    truth = pgm.ising((1, 3), coupling=0.6, field=0.3)
+    rows = truth.sample(20_000, seed=0).astype(float)
+    rows.iloc[:50, 0] = np.nan
+    machine = pgm.BoltzmannMachine.fit(rows, method=method, updates=1500, seed=0)
+    assert machine.weights[0].tolist() == pytest.approx([0, 0.6, 0], abs=0.05)
+    assert machine.bias.tolist() == pytest.approx([0.3] * 3, abs=0.05)
+    pgm.save(machine, tmp_path / "spins.json")
+    machine, state = pgm.load(tmp_path / "spins.json"), {"x0_0": -1, "x0_1": 1, "x0_2": -1}
+    log_probability = -machine.energy([-1, 1, -1]) - machine.log_partition()
+    assert machine.log_probability(state) == pytest.approx(log_probability)
+    assert machine.log_likelihood([[-1, 1, -1]])[0] == pytest.approx(log_probability)

@@ -93,7 +93,7 @@ def test_float32_rows_are_encoded_in_float32():
 
 def test_what_cannot_be_meant_is_refused():
     rbm, row = random_rbm(0, 2, 1), [[1, np.nan]]
-    for method in rbm.encode, rbm.free_energy, lambda rows: rbm.energy(rows, [[1]]):
+    for method in rbm.sample_hidden, rbm.free_energy, lambda rows: rbm.energy(rows, [[1]]):
         with pytest.raises(pgm.InvalidInput, match=r"column 1 \(v1\) is missing in row 0"):
             method(row)
     with pytest.raises(pgm.InvalidInput, match=r"has 0\.5 .* only the states 0 and 1"):

@@ -33,8 +33,8 @@ def test_scores_match_brute_force(shape, size, both_ways):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_questions_match_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(enumeration, "_LOW_UNITS", 1)
-    monkeypatch.setattr(enumeration, "_HIGHS_IN_A_BLOCK", 2)
+    monkeypatch.setattr(enumeration, "_MOST_LOWS", 2)
+    monkeypatch.setattr(enumeration, "_STATES_IN_A_BLOCK", 4)
     rbm, rng = random_rbm(seed, *SHAPES[seed % 4], size=3), np.random.default_rng(seed)
     evidence = joint.random_evidence(rng, rbm)
     total = logsumexp(joint.log_weights(rbm, *evidence))
@@ -88,8 +88,8 @@ def test_zero_weights_let_elimination_answer_for_large_layers():
 
 @pytest.mark.parametrize("shape", [(4, 2), (2, 4)])
 def test_exact_draws_follow_the_joint(shape, monkeypatch):
-    monkeypatch.setattr(enumeration, "_LOW_UNITS", 1)
-    monkeypatch.setattr(enumeration, "_HIGHS_IN_A_BLOCK", 1)
+    monkeypatch.setattr(enumeration, "_MOST_LOWS", 2)
+    monkeypatch.setattr(enumeration, "_STATES_IN_A_BLOCK", 2)
     rbm = random_rbm(1, *shape)
     for given in {}, {"v1": 1}:
         drawn = frequencies(rbm.sample(20_000, given=given, seed=0))
@@ -178,7 +178,7 @@ class TestGaussian:
         assert abs(estimate.value - rbm.log_partition(given, soft)) < 4 * estimate.error
 
     def test_what_has_no_answer_is_refused(self):
-        with pytest.raises(pgm.InvalidInput, match="one Gaussian unit, or hidden units"):
+        with pytest.raises(pgm.InvalidInput, match="one visible unit, or hidden units"):
             self.rbm.query(["v0", "h0"])
         with pytest.raises(pgm.InvalidInput, match="finite number"):
             self.rbm.query("h0", {"v0": "high"})
@@ -237,8 +237,8 @@ def test_bad_parameters_are_refused(arguments, options, message):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_best_assignments_match_elimination(seed, monkeypatch, both_ways):
-    monkeypatch.setattr(enumeration, "_LOW_UNITS", 1)
-    monkeypatch.setattr(enumeration, "_HIGHS_IN_A_BLOCK", 2)
+    monkeypatch.setattr(enumeration, "_MOST_LOWS", 2)
+    monkeypatch.setattr(enumeration, "_STATES_IN_A_BLOCK", 4)
     rbm = random_rbm(seed, *SHAPES[seed % 4], size=2)
     evidence = ({"v0": 1}, {"h0": {0: 1, 1: 3}}) if seed > 3 else ()
     for over in None, rbm.visible_names, [*rbm.hidden_names, "v0"], ["h0"], ["h0", "v0"]:

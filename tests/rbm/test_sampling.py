@@ -4,19 +4,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
 
 import pgm
-from pgm.rbm import transforms
+from pgm.rbm import generating, scores
 from pgm.rbm.engine import chains
 from pgm.rbm.engine.backend import Backend
 from pgm.rbm.engine.chains import path_to
 from pgm.rbm.engine.enumeration import log_partition
+from pgm.rbm.engine.jumps import Jumps
 from tests.reference.layers import energies, frequencies, random_rbm, states, visible_distribution
 
 
 @pytest.fixture
 def _as_if_large(monkeypatch):
     """Sample even from layers that are small enough to enumerate."""
-    for module in chains, transforms:
+    for module in chains, generating, scores:
         monkeypatch.setattr(module, "can_enumerate", lambda layers: False)
+    monkeypatch.setattr(scores, "_MOST_EXACT_WORK", 0)
 
 
 @pytest.mark.parametrize("shape", [(1, 3, 130), (7, 131, 129), (40, 200, 128)])
@@ -100,6 +102,7 @@ def test_gibbs_marginals_agree_with_the_exact_ones():
     assert set(run.to_frame()["v0"]) == {1}
 
 
+@pytest.mark.usefixtures("_as_if_large")
 def test_sampled_blanks_land_within_their_errors():
     rbm, row = random_rbm(4, 5, 14, size=0.7), [1, np.nan, 0, np.nan, np.nan]
     marginals = rbm.marginals({"v0": 1, "v2": 0})
@@ -120,6 +123,7 @@ def test_one_figure_and_many_are_the_same_kind_of_estimate():
         assert error is estimate.error
 
 
+@pytest.mark.usefixtures("_as_if_large")
 def test_blanks_whose_chains_are_stuck_get_a_wide_error():
     """All on is far heavier than all off, but as many chains fall into each."""
     rbm, row = pgm.RBM(np.ones((20, 14)), np.full(20, -6.7), np.full(14, -10)), np.full(20, np.nan)
@@ -140,7 +144,10 @@ def test_gibbs_sees_a_mode_that_no_visible_start_leads_to():
 
 
 @pytest.mark.usefixtures("_as_if_large")
-def test_annealing_that_misses_a_heavy_mode_is_refused():
+def test_annealing_reaches_a_needle_by_jumps_and_is_refused_without(monkeypatch):
+    value, error = needle().estimate_log_partition(seed=0)
+    assert abs(value - needle().log_partition()) < 4 * error
+    monkeypatch.setattr(Jumps, "__call__", lambda self, hidden: hidden)
     with pytest.raises(pgm.NotConverged, match="missed a heavy mode"):
         needle().estimate_log_partition(seed=0)
 

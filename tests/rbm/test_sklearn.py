@@ -50,4 +50,27 @@ def test_frames_name_the_units_and_the_output():
     assert list(transformer.fit_transform(frame)) == ["rbmtransformer0", "rbmtransformer1"]
     assert transformer.rbm_.visible_names == tuple("abcdef")
     with pytest.raises(pgm.InvalidInput, match="between 0 and 1"):
-        transformer.transform(frame * np.float32(2))
+        transformer.transform(frame * np.float32(255))
+
+
+def test_a_scaler_before_it_cross_validates():
+    from sklearn.datasets import load_wine
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MinMaxScaler
+
+    steps = MinMaxScaler(), RBMTransformer(10, random_state=0), LogisticRegression()
+    scores = cross_val_score(
+        make_pipeline(*steps), *load_wine(return_X_y=True), cv=3, error_score="raise"
+    )
+    assert scores.mean() > 0.85
+
+
+def test_labels_are_transformed():
+    frame = pd.DataFrame({"Sky": ["sun", "rain"] * 5, "Heat": np.arange(10.0)})
+    kinds = {"Sky": "categorical", "Heat": "gaussian"}
+    transformer = RBMTransformer(2, visible_units=kinds, epochs=2).partial_fit(frame)
+    assert_array_equal(
+        transformer.partial_fit(frame).transform(frame), transformer.rbm_.encode(frame)
+    )

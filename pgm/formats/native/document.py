@@ -25,7 +25,7 @@ from pgm.runtime.errors import FormatError
 
 VERSION = 2
 
-_NEW_IN_VERSION_2 = {"marks", "learning"}
+_NEW_IN_VERSION_2 = {"marks", "learning", "spins", "scales", "categorical", "log_likelihoods"}
 _EDGE_LISTS = {"DAG": ["edges"], "Graph": ["edges"], "PDAG": ["directed", "undirected"]}
 
 
@@ -52,7 +52,8 @@ def archive(thing: object) -> bytes:
 def _document(thing: object) -> Fields:
     """It has the lowest version that holds it, so an earlier release reads it whole or refuses."""
     fields = _fields(thing)
-    version = 2 if fields.keys() & _NEW_IN_VERSION_2 else 1
+    parts = [fields, *fields.get("machines", [])]
+    version = 2 if any(part.keys() & _NEW_IN_VERSION_2 for part in parts) else 1
     return {"format": "pgm", "version": version, **fields}
 
 

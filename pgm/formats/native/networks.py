@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
 from pgm.core.names import ByName
 from pgm.core.noisy_max import NoisyMax
-from pgm.core.structured import AnyFactor, Coupling
+from pgm.core.structured import AnyFactor, Coupling, as_tables
 from pgm.core.variable import Variable, as_variables
 from pgm.formats.native.learning import learning_fields, with_learning
 from pgm.formats.native.record import Fields, Record, attributes, mark_fields
@@ -31,8 +31,8 @@ def network_fields(net: BayesNet | MarkovNet) -> Fields:
     fields: Fields = {"kind": "BayesNet" if isinstance(net, BayesNet) else "MarkovNet"}
     if isinstance(net, Grid):
         fields = {"kind": "Grid", "shape": net.shape}
-    fields["variables"] = list(map(_variable_fields, net.variables.values()))
-    fields["factors"] = list(map(_factor_fields, net.factors))
+    fields["variables"] = list(map(variable_fields, net.variables.values()))
+    fields["factors"] = list(map(_factor_fields, _storable(net.factors)))
     fields |= attributes(net, "title", "positions")
     fields |= mark_fields(net.marks)
     if isinstance(net, BayesNet) and net.fitting and net.provenance:
@@ -44,7 +44,7 @@ def network_fields(net: BayesNet | MarkovNet) -> Fields:
 def network_from(record: Record, kind: str) -> BayesNet | MarkovNet:
     """The inverse of `network_fields`."""
     common = record.title_and_positions() | record.marks()
-    declared = as_variables(map(_variable, record.records("variables")), "the variables")
+    declared = as_variables(map(variable_from, record.records("variables")), "the variables")
     variables = ByName({variable.name: variable for variable in declared})
     factors: list[Any] = [_factor(item, variables) for item in record.records("factors")]
     if kind == "MarkovNet":
@@ -67,13 +67,15 @@ def network_from(record: Record, kind: str) -> BayesNet | MarkovNet:
     return with_learning(net, record, replaced)
 
 
-def _variable_fields(variable: Variable) -> Fields:
+def variable_fields(variable: Variable) -> Fields:
+    """A variable's name, states and title."""
     states = [{"float": str(s)} if s in _INFINITIES.values() else s for s in variable.states]
     title = {"title": variable.title} if variable.title else {}
     return {"name": variable.name, "states": states, **title}
 
 
-def _variable(record: Record) -> Variable:
+def variable_from(record: Record) -> Variable:
+    """The inverse of `variable_fields`."""
     states = list(map(_state, record.get("states", list)))
     return Variable(record.get("name", str), states, title=record.get("title", str, ""))
 
@@ -81,6 +83,13 @@ def _variable(record: Record) -> Variable:
 def _state(label: Any) -> Any:
     """JSON has no infinity, so that state is written {"float": "inf"}."""
     return _INFINITIES.get(str(label.get("float")), label) if isinstance(label, dict) else label
+
+
+def _storable(factors: Iterable[AnyFactor]) -> Iterator[AnyFactor]:
+    """The factors, with any compound that has no kind of its own in a file cut into its tables."""
+    for factor in factors:
+        has_kind = isinstance(factor, Factor | Coupling | Lattice | NoisyMax)
+        yield from [factor] if has_kind else as_tables([factor])
 
 
 def _factor_fields(factor: AnyFactor) -> Fields:

@@ -5,8 +5,12 @@ answers.
 
 | module | what it does |
 |---|---|
+| `kinds` | binary, Gaussian and categorical units |
 | `layers` | the parameters, free energies, and clamping by evidence |
-| `enumeration`, `solver` | exact answers, from every state of the smaller layer |
-| `block_gibbs`, `chains` | block Gibbs sampling, and its uses for annealing and missing values |
+| `enumeration`, `split_sums`, `solver` | exact answers, from every state of the smaller layer |
+| `conditionals`, `incomplete` | one unit given the rest; the means of a row's missing units |
+| `block_gibbs`, `jumps` | block Gibbs sampling, and jumps between modes |
+| `chains`, `exploring` | their uses: annealing, and drawing from a large machine |
 | `backend`, `torch_backend` | the matrix products and random draws, on a processor or a GPU |
+| `few_rows`, `set_bits`, `elementwise` | the kernels behind `backend` |
 """

@@ -1,4 +1,4 @@
-"""Block Gibbs chains put to use: for annealing, for `gibbs`, and to fill missing values."""
+"""Block Gibbs chains put to use: for annealing, and for `gibbs`."""
 
 from __future__ import annotations
 
@@ -8,18 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm.rbm.engine.backend import Backend
-from pgm.rbm.engine.block_gibbs import BlockGibbs, Clamp
-from pgm.rbm.engine.enumeration import can_enumerate, log_partition, normalised, summed_out
-from pgm.rbm.engine.layers import Clamped, Layers, log_odds, sigmoid, softplus, visible_means
+from pgm.rbm.engine.block_gibbs import BlockGibbs
+from pgm.rbm.engine.enumeration import can_enumerate, log_partition
+from pgm.rbm.engine.exploring import base_among, pilot_rows
+from pgm.rbm.engine.jumps import Jumps
+from pgm.rbm.engine.kinds import sigmoid, softmax, softplus
+from pgm.rbm.engine.layers import Clamped, Layers, visible_means
 from pgm.runtime.arrays import Array, Floats, Ints
-from pgm.runtime.rng import Keys
+from pgm.runtime.rng import Keys, generator
 
 CHAINS_IN_A_BLOCK = 256
 
-_PILOT_CHAINS, _PILOT_STEPS = 64, 256
-_MEAN_FIELD_STEPS = 16
-_LEAST_BASE_RATE = 0.005
-_STUCK = 0.8  # Chains whose early and late means correlate this much have not mixed.
+_MEAN_FIELD_STARTS, _MEAN_FIELD_STEPS = 64, 16
+_JUMP_EVERY, _HOT_ANCHORS = 16, 32
 
 
 def _step_work(layers: Layers) -> float:
@@ -31,52 +32,26 @@ def _gibbs_for(layers: Layers, keys: Keys) -> BlockGibbs:
     return BlockGibbs(layers, Backend(int(keys[0])))
 
 
-def _coins(backend: Backend, rows: int, units: int) -> Array:
-    return np.asarray(backend.bernoulli(np.full((rows, units), 0.5, np.float32)))
-
-
-def settled(gibbs: BlockGibbs, base: Floats, count: int, steps: int) -> Array:
-    """Visible states of new chains, which cool from independent units for half of their steps."""
-    biases = gibbs.backend.array(base)
-    hidden = _coins(gibbs.backend, count, len(gibbs.layers.hidden_bias))
-    for step in range(1, steps + 1):
-        beta = min(2 * step / steps, 1)
-        visible, hidden = gibbs.tempered_step(gibbs.field_offsets(hidden, biases), beta, biases)
-    return np.asarray(visible)
-
-
-def pilot_base(layers: Layers) -> Floats:
-    """Visible biases for the hot end of a path: the log odds of the model's rough means.
-
-    Half of the chains that find them cool slowly and half are quenched, so that the means lie
-    among all the modes in reach. A base at one mode would hide the others from annealing.
-    """
-    gibbs, flat = BlockGibbs(layers, Backend(0)), np.zeros(len(layers.visible_bias))
-    if layers.gaussian:
-        return flat
-    cooled = settled(gibbs, flat, _PILOT_CHAINS, _PILOT_STEPS)
-    quenched = gibbs.run(settled(gibbs, flat, _PILOT_CHAINS, 1), _PILOT_STEPS)
-    means = np.concatenate([cooled, quenched]).mean(axis=0, dtype=np.float64)
-    return log_odds(np.clip(means, _LEAST_BASE_RATE, 1 - _LEAST_BASE_RATE))
-
-
 class LayerPath(NamedTuple):
     """A `ReversiblePath` over the hidden states, with the visible layer summed out.
 
     It starts from independent units, as in Salakhutdinov and Murray (2008), and moves by
-    `BlockGibbs.tempered_step`.
+    `BlockGibbs.tempered_step`. Modes far apart appear suddenly as it cools, too late for such steps
+    to reach them in the right shares, so the runs also make `Jumps`.
     """
 
     layers: Layers
     base: Floats
     """The visible biases at the start."""
+    anchors: Array
+    """Visible rows in the modes that a pilot has found."""
     log_offset: float = 0.0
     block_size: int = CHAINS_IN_A_BLOCK
 
     @property
     def log_start(self) -> float:
         """The log of the summed weight at β = 0."""
-        alone = Layers(np.empty((len(self.base), 0)), self.base, np.empty(0), self.layers.gaussian)
+        alone = Layers(np.empty((len(self.base), 0)), self.base, np.empty(0), self.layers.kinds)
         free_hidden = len(self.layers.hidden_bias) * np.log(2)
         return float(self.log_offset + log_partition(alone) + free_hidden)
 
@@ -92,40 +67,44 @@ class LayerPath(NamedTuple):
     def start_at_modes(self, keys: Keys) -> Array:
         """Hidden states drawn from the mean-field solutions, each as often as its bound weighs."""
         (means, bounds), backend = self._mean_fields(), Backend(int(keys[0]))
-        picks = backend.rng.choice(len(bounds), len(keys), p=normalised(bounds))
+        picks = backend.rng.choice(len(bounds), len(keys), p=softmax(bounds))
         return np.asarray(backend.bernoulli(backend.array(means[picks])))
 
     def _mean_fields(self) -> tuple[Floats, Floats]:
         """The hidden means reached from states that are off, on and random, and their bounds."""
-        weights, visible_bias, hidden_bias, gaussian = self.layers
-        hidden = _coins(Backend(0), _PILOT_CHAINS, len(hidden_bias)).astype(np.float64)
+        weights, visible_bias, hidden_bias, kinds, _ = self.layers
+        hidden = generator(0).integers(2, size=(_MEAN_FIELD_STARTS, len(hidden_bias))).astype(float)
         hidden[0], hidden[1] = 0, 1
         for _ in range(_MEAN_FIELD_STEPS):
             fields = visible_means(self.layers, hidden) @ weights + hidden_bias
             hidden = sigmoid(fields)
         entropy = (softplus(fields) - hidden * fields).sum(axis=1)
-        visible = summed_out(hidden @ weights.T + visible_bias, gaussian).sum(axis=1)
+        visible = kinds.summed_out(hidden @ weights.T + visible_bias).sum(axis=1)
         return hidden, hidden @ hidden_bias + entropy + visible
 
     def start(self, keys: Keys) -> Array:
         """Hidden states drawn at β = 0."""
-        return _coins(Backend(int(keys[0])), len(keys), len(self.layers.hidden_bias))
+        return np.asarray(_gibbs_for(self.layers, keys).coins(len(keys)))
 
     def walk(self, state: Array, keys: Keys, betas: Floats) -> tuple[Array, Floats]:
         """The hidden states after a block Gibbs step at each β, and the gains in log weight."""
         gibbs, gains = _gibbs_for(self.layers, keys), np.zeros(len(keys))
         base = gibbs.backend.array(self.base)
-        for before, beta in pairwise(betas.tolist()):
+        for step, (before, beta) in enumerate(pairwise(betas.tolist())):
             offsets = gibbs.field_offsets(state, base)
             gains += (beta - before) * (state @ gibbs.layers.hidden_bias)
-            if self.layers.gaussian:
-                gains += (beta - before) * np.square(offsets).sum(axis=1) / 2
-            else:
-                gains += (softplus(base + beta * offsets) - softplus(base + before * offsets)).sum(
-                    axis=1
-                )
+            gains += gibbs.tempered_sums(offsets, beta, base)
+            gains -= gibbs.tempered_sums(offsets, before, base)
             _, state = gibbs.tempered_step(offsets, beta, base)
+            if step % _JUMP_EVERY == 0 and state.size:
+                state = self._jumps_at(gibbs, beta, base)(state)
         return state, gains
+
+    def _jumps_at(self, gibbs: BlockGibbs, beta: float, base: Array) -> Jumps:
+        """The anchors take a step at this temperature. A few more stand for the hot end."""
+        tempered = gibbs.tempered(beta, base)
+        hot = tempered.draw_visible(gibbs.coins(_HOT_ANCHORS))
+        return Jumps(tempered, tempered.run(np.concatenate([self.anchors, hot]), 1))
 
 
 def path_to(layers: Layers, log_offset: float = 0.0) -> LayerPath:
@@ -135,8 +114,9 @@ def path_to(layers: Layers, log_offset: float = 0.0) -> LayerPath:
     """
     if can_enumerate(layers):
         nothing = Layers(np.empty((0, 0)), np.empty(0), np.empty(0))
-        return LayerPath(nothing, np.empty(0), log_offset + log_partition(layers))
-    return LayerPath(layers, pilot_base(layers), log_offset)
+        return LayerPath(nothing, np.empty(0), np.empty(0), log_offset + log_partition(layers))
+    anchors = pilot_rows(layers)
+    return LayerPath(layers, base_among(layers, anchors), anchors, log_offset)
 
 
 class LayerTransition(NamedTuple):
@@ -159,8 +139,8 @@ class LayerTransition(NamedTuple):
         0 to 3 the layer is all off or all on.
         """
         gibbs, numbers = _gibbs_for(self.clamped.layers, keys), first + np.arange(len(keys))
-        sizes = self.clamped.layers.weights.shape
-        visible, hidden = (_coins(gibbs.backend, len(keys), size) for size in sizes)
+        halves = np.full((len(keys), len(gibbs.layers.visible_bias)), 0.5, np.float32)
+        visible, hidden = np.asarray(gibbs.draw_around(halves)), gibbs.coins(len(keys))
         visible[numbers < 4] = hidden[numbers < 4] = numbers[numbers < 4, None] % 2
         from_hidden = numbers % 4 >= 2
         visible[from_hidden] = gibbs.draw_visible(hidden)[from_hidden]
@@ -184,28 +164,3 @@ class LayerTransition(NamedTuple):
         on = on[self.unit_of]
         tally = np.stack([count - on, on], axis=1).reshape(-1, len(keys))
         return state, tally.astype(np.int64), draws
-
-
-def sampled_missing_means(
-    gibbs: BlockGibbs, rows: Floats, chains: int, steps: int
-) -> tuple[Floats, Floats]:
-    """Estimates of the means of missing (NaN) values given the rest of their rows, with errors.
-
-    Chains start at random and drop their first quarter. The errors come from their disagreement.
-    Stuck chains share themselves among modes by where they began, not by weight, and averaging
-    does not cure that: where they are stuck, the error is their whole spread.
-    """
-    backend = gibbs.backend
-    repeated = np.repeat(rows, chains, axis=0)
-    clamp = Clamp(backend.array(np.nan_to_num(repeated)), backend.array(np.isnan(repeated)))
-    means = gibbs.visible_means(_coins(backend, len(repeated), len(gibbs.layers.hidden_bias)))
-    halves, first = np.zeros((2, *repeated.shape)), steps // 4
-    for step in range(steps):
-        means = gibbs.visible_means(gibbs.draw_hidden(gibbs.draw_around(means, clamp)))
-        if step >= first:
-            halves[2 * (step - first) // (steps - first)] += means
-    halves = halves.reshape(2, len(rows), chains, -1)
-    by_chain = halves.sum(axis=0) / (steps - first)
-    early, late = halves - halves.mean(axis=2, keepdims=True)
-    stuck = (early * late).mean(axis=1) >= _STUCK * early.std(axis=1) * late.std(axis=1)
-    return by_chain.mean(axis=1), by_chain.std(axis=1, ddof=1) / np.where(stuck, 1, chains**0.5)

@@ -2,8 +2,8 @@
 
 The log weight of a joint state is aᵀv + bᵀh + vᵀWh.
 
-Hidden units are binary. Gaussian visible units have variance one here and add −½vᵀv to the log
-weight: given h their mean is a + Wh, the very field whose sigmoid is a binary unit's mean.
+Hidden units are binary, and visible ones of any of the `Kinds`. A Gaussian unit has variance one
+here and adds −½v² to the log weight.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 
 from pgm.core.evidence import Evidence
 from pgm.rbm.engine.backend import Tensor
+from pgm.rbm.engine.kinds import BINARY, Kinds, sigmoid, softplus
 from pgm.runtime.arrays import Array, Floats, log_of
 from pgm.runtime.memory import require_memory
 
@@ -32,38 +33,27 @@ class Layers(NamedTuple):
     """Shaped (visible, hidden)."""
     visible_bias: Tensor
     hidden_bias: Tensor
-    gaussian: bool = False
+    kinds: Kinds = BINARY
+    """Those of the visible units."""
+    hidden_kinds: Kinds = BINARY
+    """Other than binary only in `swapped` layers, which only enumeration works on."""
 
     def converted(self, convert: Callable[[Tensor], Tensor]) -> Layers:
         """The same layers with every array converted."""
         weights, visible_bias, hidden_bias = map(convert, self[:3])
-        return Layers(weights, visible_bias, hidden_bias, self.gaussian)
+        return Layers(weights, visible_bias, hidden_bias, self.kinds)
 
     def swapped(self) -> Layers:
-        """Binary layers, each in the other's place."""
-        return Layers(self.weights.T, self.hidden_bias, self.visible_bias)
-
-
-def sigmoid(fields: Array) -> Floats:
-    """1 / (1 + exp(−fields)), at full relative precision."""
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-fields)))
-
-
-def softplus(fields: Array) -> Floats:
-    """log(1 + exp(fields)): the log weight of a binary unit's two states together."""
-    return np.asarray(np.maximum(fields, 0) + np.log1p(np.exp(-np.abs(fields))))
-
-
-def log_odds(probabilities: Array) -> Floats:
-    """The inverse of `sigmoid`."""
-    return np.asarray(np.log(probabilities) - np.log1p(-probabilities))
+        """Discrete layers, each in the other's place."""
+        return Layers(
+            self.weights.T, self.hidden_bias, self.visible_bias, self.hidden_kinds, self.kinds
+        )
 
 
 def own_log_weights(layers: Layers, visible: Array) -> Floats:
     """For each row, the terms of the log weight that no hidden unit is in."""
-    logs: Floats = visible @ layers.visible_bias
-    return logs - np.einsum("ij,ij->i", visible, visible) / 2 if layers.gaussian else logs
+    gaussian = visible[:, layers.kinds.gaussian]
+    return np.asarray(visible @ layers.visible_bias - np.einsum("ij,ij->i", gaussian, gaussian) / 2)
 
 
 def free_energy(layers: Layers, visible: Array) -> Floats:
@@ -74,8 +64,12 @@ def free_energy(layers: Layers, visible: Array) -> Floats:
 
 def visible_means(layers: Layers, hidden: Array) -> Floats:
     """The exact mean of each visible unit, for each row of hidden states."""
-    fields: Floats = hidden @ layers.weights.T + layers.visible_bias
-    return fields if layers.gaussian else sigmoid(fields)
+    return layers.kinds.means(hidden @ layers.weights.T + layers.visible_bias)
+
+
+def hidden_means(layers: Layers, visible: Array) -> Floats:
+    """The exact probability that each hidden unit is on, for each row of visible values."""
+    return sigmoid(visible @ layers.weights + layers.hidden_bias)
 
 
 class Clamped(NamedTuple):
@@ -86,7 +80,7 @@ class Clamped(NamedTuple):
     log_offset: float
     """The log weight that no free unit has a part in."""
     values: Floats
-    """For all the units, visible first: the observed value, or NaN for a free unit."""
+    """For all the columns, visible first: the observed value, or NaN for a free unit."""
 
     def completed(self, visible: Array, hidden: Array) -> Floats:
         """Rows over all the units, from rows over the free ones."""
@@ -107,7 +101,7 @@ def clamp(layers: Layers, values: Floats) -> Clamped:
         layers.weights[np.ix_(free[:count], free[count:])],
         (layers.weights @ hidden + layers.visible_bias)[free[:count]],
         hidden_fields[free[count:]],
-        layers.gaussian,
+        layers.kinds.among(free[:count]),
     )
     offset = own_log_weights(layers, visible[None])[0] + hidden_fields @ hidden
     return Clamped(rest, float(offset), values)
@@ -118,7 +112,7 @@ def clamp_evidence(
 ) -> Clamped | None:
     """`clamp` by hard and soft evidence on the binary units. None if it is impossible.
 
-    Gaussian visible units are not in `evidence`: `values` has a number or NaN for each of them.
+    With `values`, a number or NaN for each visible column, `evidence` is on the hidden units.
     """
     weights = evidence.weights if len(evidence.weights) else np.ones(2 * len(evidence.states))
     off, on = log_of(weights).reshape(-1, 2).T

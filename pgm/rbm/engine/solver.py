@@ -22,27 +22,23 @@ from pgm.inference.solver import Engine, Posterior
 from pgm.inference.table_solver import TableSolver
 from pgm.rbm.engine.enumeration import (
     MOST_ENUMERATED,
-    all_states,
-    bit_rows,
     can_enumerate,
     draw_exactly,
     hidden_log_weights,
     log_partition,
-    normalised,
+    marginals,
     over_blocks,
-    smaller_hidden,
 )
+from pgm.rbm.engine.kinds import BINARY, JointStates
 from pgm.rbm.engine.layers import (
     LARGEST_PARAMETER,
     Clamped,
     Layers,
     clamp_evidence,
-    sigmoid,
 )
 from pgm.runtime.arrays import Flags, Floats, Ints, log_sum_exp
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import require_memory
-from pgm.runtime.parallel import spans
 from pgm.runtime.rng import generator
 
 if TYPE_CHECKING:
@@ -52,7 +48,6 @@ if TYPE_CHECKING:
 
 _SPARSE_SHARE = 0.05  # With fewer weights than this, the samplers over tables do less work.
 _MOST_TARGETS = 8  # Each joint state of the targets takes a sum of its own.
-_CELLS_AT_A_TIME = 2**16
 
 
 def layer_solver(domain: Domain, factors: Sequence[AnyFactor]) -> LayerSolver | None:
@@ -61,7 +56,8 @@ def layer_solver(domain: Domain, factors: Sequence[AnyFactor]) -> LayerSolver | 
     units = [domain.number(variable.name) for variable in (*coupling.rows, *coupling.columns)]
     singles = [f for f in factors if isinstance(f, Factor) and len(f.variables) == 1]
     is_bipartite = coupling.weights.size and sorted(units) == list(range(len(domain.variables)))
-    if more or not is_bipartite or len(singles) + 1 < len(factors):
+    are_bits = all(variable.states == (0, 1) for variable in coupling.variables)
+    if more or not (is_bipartite and are_bits) or len(singles) + 1 < len(factors):
         return None
     logs = np.zeros((len(units), 2))
     for factor in singles:
@@ -128,14 +124,7 @@ class LayerSolver:
     def marginals(self, evidence: Evidence, engine: Engine = "auto") -> Floats | None:
         if (clamped := self._enumerable(evidence, engine)) is None:
             return self._tables.marginals(evidence, engine)
-        turned = smaller_hidden(clamped.layers)
-        by_block = list(over_blocks(_block_means, turned))
-        logs, by_visible, by_hidden = map(np.array, zip(*by_block, strict=True))
-        visible = np.tensordot(normalised(logs), by_visible, 1)
-        hidden = np.tensordot(normalised(logs), by_hidden, 1)
-        if turned is not clamped.layers:
-            visible, hidden = hidden, visible
-        off, on = clamped.completed(visible, hidden)
+        off, on = clamped.completed(*marginals(clamped.layers))
         off = np.where(np.isnan(clamped.values), off, 1 - on)
         return np.stack([off, on], axis=1)[self._unit_of].ravel()
 
@@ -152,7 +141,7 @@ class LayerSolver:
                 peaks += clamped.log_offset - self.graph.log_scale
                 branches = (
                     self._branch(over, evidence, count, small, state, peak)
-                    for state, peak in zip(bit_rows(numbers, len(small)), peaks, strict=True)
+                    for state, peak in zip(_bits(len(small)).rows(numbers), peaks, strict=True)
                 )
                 merged = heapq.merge(*branches, key=lambda found: -found[1])
                 return islice(((best, log) for best, log in merged if best is not None), count)
@@ -160,7 +149,7 @@ class LayerSolver:
             return self._tables.best(over, evidence, count)
         logs = self._log_weights(over.tolist(), evidence) - self.graph.log_scale
         order = np.argsort(-logs, kind="stable")[: min(count, np.isfinite(logs).sum())]
-        return zip(bit_rows(order, len(over)).astype(np.int64), logs[order].tolist(), strict=True)
+        return zip(_bits(len(over)).rows(order).astype(np.int64), logs[order].tolist(), strict=True)
 
     def draw(self, evidence: Evidence, count: int, seed: int) -> Codes:
         if (clamped := self._enumerable(evidence)) is None:
@@ -209,7 +198,7 @@ class LayerSolver:
     def _log_weights(self, targets: list[int], evidence: Evidence) -> Floats:
         """The log weight of each joint state of the targets."""
         observed, logs = evidence.states[targets], np.full(2 ** len(targets), -np.inf)
-        for cell, state in enumerate(all_states(len(targets))):
+        for cell, state in enumerate(_bits(len(targets)).all()):
             states = evidence.states.copy()
             states[targets] = state
             clamped = self._clamp(evidence._replace(states=states))
@@ -230,6 +219,10 @@ class LayerSolver:
         yield from self._tables.best(over, evidence._replace(states=states), count)
 
 
+def _bits(count: int) -> JointStates:
+    return JointStates(BINARY, count)
+
+
 def _heaviest(layers: Layers, maximised: Flags, count: int) -> tuple[Ints, Floats]:
     """The numbers and log weights of the `count` heaviest hidden states, heaviest first."""
     found = over_blocks(partial(_heaviest_in_block, maximised, count), layers)
@@ -244,16 +237,3 @@ def _heaviest_in_block(
     logs = hidden_log_weights(layers, block, maximised)
     places = np.argpartition(-logs, min(count, len(logs)) - 1)[:count]
     return block.start + places, logs[places]
-
-
-def _block_means(layers: Layers, block: slice) -> tuple[Floats, Floats, Floats]:
-    """A block's log weight, and within it both layers' marginals, shaped (state, unit)."""
-    logs = hidden_log_weights(layers, block)
-    probabilities, (visible_count, hidden_count) = normalised(logs), layers.weights.shape
-    visible, hidden = np.zeros((2, visible_count)), np.zeros((2, hidden_count))
-    for part in spans(len(logs), _CELLS_AT_A_TIME // (visible_count + 1) + 1):
-        states = bit_rows(block.start + np.arange(part.start, part.stop), hidden_count)
-        fields = states @ layers.weights.T + layers.visible_bias
-        visible += [probabilities[part] @ sigmoid(-fields), probabilities[part] @ sigmoid(fields)]
-        hidden += [probabilities[part] @ (1 - states), probabilities[part] @ states]
-    return log_sum_exp(logs), visible, hidden

@@ -35,18 +35,33 @@ class TorchBackend(Backend):
     def stack(self, pieces: list[Tensor]) -> Tensor:
         return torch.cat(pieces)
 
+    def listed(self, bits: Tensor, width: int) -> Tensor:
+        return bits
+
     def product(self, rows: Tensor, matrix: Tensor) -> Tensor:
         return rows @ matrix
 
     def product_transposed(self, rows: Tensor, matrix: Tensor) -> Tensor:
         return rows @ matrix.T
 
+    def standardise(self, rows: Tensor, centre: Tensor, by_row: Tensor, by_column: Tensor) -> None:
+        rows.sub_(centre).mul_(by_row[:, None]).mul_(by_column)
+
     def sigmoid(self, fields: Tensor, bias: Tensor) -> Tensor:
         return fields.add_(bias).sigmoid_()
 
+    def softmax(self, fields: Tensor) -> Tensor:
+        return fields.softmax(1)
+
+    def softplus_sums(self, fields: Tensor, bias: Tensor) -> Array:
+        return self.numpy(torch.nn.functional.softplus(fields + bias).sum(1))
+
     def bernoulli(self, probabilities: Tensor) -> Tensor:
-        return (
-            torch.empty_like(probabilities).uniform_(generator=self._generator).lt_(probabilities)
+        return self.uniform(probabilities.shape).lt_(probabilities)
+
+    def uniform(self, shape: tuple[int, ...]) -> Tensor:
+        return torch.rand(
+            shape, generator=self._generator, dtype=torch.float32, device=self._device
         )
 
     def noise(self, shape: tuple[int, ...]) -> Tensor:

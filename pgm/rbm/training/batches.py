@@ -1,4 +1,4 @@
-"""Training rows on their way to the layers: shuffled into batches, with missing values drawn."""
+"""Training rows on their way to the layers: shuffled into batches, with unknown values drawn."""
 
 from __future__ import annotations
 
@@ -19,6 +19,12 @@ from pgm.runtime.memory import require_memory
 _STEPS_OF_A_NEW_CHAIN = 5
 
 
+def shuffled(count: int, batches: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """The numbers of some rows in random order, cut evenly, since a tiny batch would be noisy."""
+    order = rng.permutation(count)
+    return (order[n * count // batches : (n + 1) * count // batches] for n in range(batches))
+
+
 class Batches:
     """The batches of one dataset. If it has missing values, each row keeps a chain over its own."""
 
@@ -33,21 +39,34 @@ class Batches:
         """`inward` puts rows into the layers' units, in which the data has this `mean`."""
         self._dataset, self._options, self._gibbs = dataset, options, gibbs
         self._inward, self._mean = inward, mean
+        self._has_fractions = dataset.fractional.any()
         shape = dataset.count * dataset.has_missing, len(gibbs.layers.hidden_bias)
         require_memory(math.prod(shape), "a hidden state for each row", Advice("use fewer rows"))
         self._hidden = np.full(shape, UNOBSERVED, np.int8)
 
     def __iter__(self) -> Iterator[Tensor]:
-        """One epoch. A chunk is cut evenly, since a tiny last batch would take a noisy step."""
+        """One epoch."""
         rng = self._gibbs.backend.rng
         for first, chunk in self._dataset.numbered_chunks(rng):
             if count := len(chunk.values):
-                order = rng.permutation(count)
-                for picks in np.array_split(order, math.ceil(count / self._options.batch_size)):
+                for picks in shuffled(count, math.ceil(count / self._options.batch_size), rng):
+                    rows = self._dataset.layer.expanded(chunk.take(picks))
                     if len(self._hidden):
-                        yield self._completed(chunk.values[picks], first + picks)
+                        yield self._as_bits(self._completed(rows, first + picks))
                     else:
-                        yield self._inward(chunk.values[picks])
+                        yield self._as_bits(self._inward(rows))
+
+    def _as_bits(self, rows: Tensor) -> Tensor:
+        """A binary unit's value between 0 and 1 is a probability, and is drawn afresh each time.
+
+        Taken as it is, it would vary less than any binary unit can, and the weights would shrink
+        to nothing in the attempt to match it.
+        """
+        if not self._has_fractions:
+            return rows
+        bits, gaussian = self._gibbs.backend.bernoulli(rows), self._gibbs.layers.kinds.gaussian
+        bits[:, gaussian] = rows[:, gaussian]
+        return bits
 
     def _completed(self, rows: Array, numbers: Ints) -> Tensor:
         """The rows with missing values drawn by their own chains, in which the rest is clamped.

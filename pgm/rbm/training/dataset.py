@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
-from pgm.data.matrix import Data, Matrix, is_table, read_matrix
-from pgm.runtime.arrays import Floats, starts_of
+from pgm.data.matrix import Data, Matrix, is_table
+from pgm.rbm.training.declaration import Declaration
+from pgm.rbm.visible import VisibleLayer
+from pgm.runtime.arrays import Array, Flags, Floats, Ints, starts_of
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
+
+_ROUNDING = 1e-5
 
 
 class Dataset:
     """Training rows in one piece or in chunks, checked and summarised in a first pass."""
 
+    layer: VisibleLayer
     count = 0
-    has_missing = False
     seen: Floats
     """For each column, how many values are not missing."""
     mean: Floats
-    sd: Floats
-    """Each column's standard deviation; found only for Gaussian units."""
+    variance: Floats
 
-    def __init__(self, data: Data, names: Sequence[str] | None, binary: bool) -> None:
-        self.names, self.binary = names, binary
+    def __init__(self, data: Data, layer: VisibleLayer | Declaration) -> None:
+        """`layer` is that of a model, or else says how to make one from the first chunk."""
+        self._declaration = layer
         self._held: list[Matrix] = []
         self._restart: Callable[[], Iterable[Data]] | None = None
         if callable(data):
@@ -37,6 +41,30 @@ class Dataset:
         else:
             self._restart = data.__iter__
         self._summarise()
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether any value is missing."""
+        return bool((self.seen < self.count).any())
+
+    @property
+    def observed(self) -> float:
+        """The share of the values that are not missing."""
+        return float(self.seen.mean() / self.count)
+
+    @cached_property
+    def fractional(self) -> Flags:
+        """For each column, whether it is binary and has values between 0 and 1."""
+        binary = self.layer.kinds.binary(len(self.mean))
+        return binary & (self.variance < self.mean * (1 - self.mean) * (1 - _ROUNDING))
+
+    @cached_property
+    def states(self) -> Ints:
+        """For each column of a discrete unit, how many states the unit has."""
+        states = np.full(len(self.mean), 2)
+        for group in self.layer.kinds.categorical:
+            states[group] = len(group)
+        return states
 
     def chunks(self) -> Iterator[Matrix]:
         """One pass over the data."""
@@ -63,22 +91,21 @@ class Dataset:
                 "They must start afresh each time, as from `lambda: read_chunks(path)`"
             )
 
-    def sample(self, size: int, rng: np.random.Generator) -> Floats:
-        """Up to `size` of the rows, in random order."""
+    def sample(self, size: int, rng: np.random.Generator) -> Array:
+        """The columns of up to `size` of the rows, in random order."""
         wanted = np.sort(rng.choice(self.count, min(size, self.count), replace=False))
         pieces = []
         for chunk in self.chunks():
             pieces.append(chunk.values[wanted[(wanted >= 0) & (wanted < len(chunk.values))]])
             wanted -= len(chunk.values)
-        return rng.permutation(np.concatenate(pieces, dtype=np.float64))
+        rows = rng.permutation(np.concatenate(pieces))
+        return self.layer.expanded(rows.astype(np.float64 if self.layer.gaussian else np.float32))
 
     def _read(self, data: Data) -> Matrix:
-        matrix = read_matrix(data, self.names)
-        if self.names is None:
-            self.names = matrix.names or tuple(f"v{i}" for i in range(matrix.values.shape[1]))
-        if matrix.check(self.binary, missing=True):
-            self.has_missing = True
-        return matrix
+        if isinstance(self._declaration, Declaration):
+            self._declaration, data = self._declaration.layer_for(data)
+        self.layer = self._declaration
+        return self.layer.read(data, missing=True)
 
     def _hold(self, chunks: Iterable[Data]) -> None:
         size, borrowed = 0, isinstance(chunks, Iterator)
@@ -95,20 +122,34 @@ class Dataset:
         count, seen, mean, squares = 0, np.zeros(1), np.zeros(1), np.zeros(1)
         for chunk in self.chunks():
             count += len(chunk.values)
-            for cells in (chunk.values[block] for block in chunk.blocks()):
-                total: Any = np.nansum if self.has_missing else np.sum
-                known = (cells == cells).sum(axis=0) if self.has_missing else len(cells)
-                precision = np.float32 if self.binary else np.float64
-                centre = total(cells, axis=0, dtype=precision) / np.maximum(known, 1)
+            for block in chunk.blocks(self.layer.starts[-1]):
+                cells = self.layer.expanded(chunk.values[block])
+                known, centre, own = _moments(cells, bool(self.layer.gaussian))
                 share = known / np.maximum(seen + known, 1)
-                if not self.binary:
-                    own = total(np.square(cells - centre), axis=0)
-                    squares = squares + own + np.square(centre - mean) * seen * share
+                squares = squares + own + np.square(centre - mean) * seen * share
                 seen, mean = seen + known, mean + (centre - mean) * share
         if not count:
             raise InvalidInput("the data has no rows")
         self.count, self.seen, self.mean = count, seen, mean
-        self.sd = np.sqrt(squares / np.maximum(seen, 1))
+        self.variance = squares / np.maximum(seen, 1)
+
+
+def as_dataset(data: Data, layer: VisibleLayer | Declaration) -> Dataset:
+    """The rows as a `Dataset`, unless they are one already."""
+    return data if isinstance(data, Dataset) else Dataset(data, layer)
+
+
+def _moments(cells: Array, precise: bool) -> tuple[Floats, Floats, Floats]:
+    """Each column's count of known cells, their mean, and their summed squared deviations."""
+    cells = np.asarray(cells, np.float64 if precise else np.float32)
+    known, total = np.full(cells.shape[1], float(len(cells))), cells.sum(axis=0)
+    if np.isnan(total).any():
+        known, total = (cells == cells).sum(axis=0, dtype=float), np.nansum(cells, axis=0)
+        cells = np.where(cells == cells, cells, total / np.maximum(known, 1) if precise else 0)
+    centre = total / np.maximum(known, 1)
+    if precise:
+        return known, centre, np.square(cells - centre).sum(axis=0)
+    return known, centre, np.einsum("ij,ij->j", cells, cells) - known * np.square(centre)
 
 
 def _is_chunked(data: Data) -> bool:

@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from pgm.core.names import unknown_name
+from pgm.core.names import check_choice
 from pgm.runtime.checks import as_count, as_number
+from pgm.runtime.errors import Advice, NotConverged
 
 RUNAWAY = 1000.0
 """A weight that grows by this much has diverged: the sigmoid is flat beyond 40."""
 
-_FEWEST_EPOCHS, _FEWEST_UPDATES = 30, 2000
+LONG_RUN = 500
+"""A run of fewer updates is only a start. It makes no jumps between modes, and is not checked."""
+
+METHOD_NAMES = ("auto", "pcd", "pt", "exact", "cd", "plain_cd")
+
+_PLAIN_CD: dict[str, Any] = {
+    "learning_rate": 0.1,
+    "schedule": "constant",
+    "weight_decay": 0.0,
+    "centring": False,
+    "averaging": 0.0,
+}
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
     """The options of `RBM.fit` that shape an update. That method describes them."""
 
-    method: str = "pcd"
+    method: str = "auto"
     k: int = 1
     batch_size: int = 100
     learning_rate: float | None = None
@@ -37,13 +49,15 @@ class Hyperparameters:
 
     @staticmethod
     def of(options: Mapping[str, Any]) -> Hyperparameters:
-        """The options among these options."""
-        return Hyperparameters(
-            **{field.name: options[field.name] for field in fields(Hyperparameters)}
-        )
+        """The hyperparameters among these options. None stands for the method's default."""
+        names = (field.name for field in fields(Hyperparameters))
+        chosen = {name: options[name] for name in names if options[name] is not None}
+        if chosen.get("method") == "plain_cd":
+            chosen = _PLAIN_CD | chosen
+        return Hyperparameters(**chosen)
 
     def __post_init__(self) -> None:
-        check_choice(self.method, "method", ["cd", "pcd", "pt", "exact"])
+        check_choice(self.method, "method", METHOD_NAMES)
         check_choice(self.schedule, "schedule", ["linear", "constant"])
         as_count(self.k, "k")
         as_count(self.batch_size, "batch_size")
@@ -60,24 +74,23 @@ class Hyperparameters:
         as_number(self.averaging, "averaging", below=1)
         as_number(self.sparsity_cost, "sparsity_cost")
 
-    def rate(self, weights: int, gaussian: bool) -> float:
+    @property
+    def aims_at_peak(self) -> bool:
+        """Whether a long run is sure to be meant to end at a peak of the likelihood."""
+        is_steered = self.learning_rate is not None or self.sparsity is not None
+        return not (is_steered or self.method in ("cd", "plain_cd"))
+
+    def rate(self, weights: float) -> float:
         """The learning rate at the start. Many weights, or noisy batches, need a lower one."""
         if self.learning_rate is not None:
             return float(self.learning_rate)
         rate = min(0.5, 60 / math.sqrt(weights)) * math.sqrt(min(self.batch_size, 100) / 100)
-        return rate * (1 - self.momentum) * (0.25 if gaussian else 1)
-
-    def decay(self, rows: int) -> float:
-        """The weight decay. By default it is a fixed prior, which more rows outweigh."""
-        return float(min(2 / rows, 0.01) if self.weight_decay is None else self.weight_decay)
-
-    def epochs(self, rows: int, observed: float) -> int:
-        """The default number of epochs. Few rows need many, and so do few `observed` cells."""
-        epochs = max(_FEWEST_EPOCHS, _FEWEST_UPDATES / math.ceil(rows / self.batch_size))
-        return math.ceil(epochs / max(observed**2, 0.1))
+        return rate * (1 - self.momentum)
 
 
-def check_choice(choice: object, what: str, choices: Collection[str]) -> None:
-    """Refuse what is not one of the choices."""
-    if choice not in choices:
-        raise unknown_name(choice, choices, what)
+def diverged(updates: int, rate: float) -> NotConverged:
+    """The error for weights that have run away."""
+    return NotConverged(
+        f"training diverged within {updates:,} updates at a learning rate of {rate:g}",
+        Advice("lower it", learning_rate=float(f"{rate / 10:.2g}")),
+    )

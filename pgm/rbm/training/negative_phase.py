@@ -7,6 +7,7 @@ data's rows have positive weights and the model's own negative ones.
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -14,16 +15,29 @@ import numpy as np
 
 from pgm.rbm.engine.backend import Tensor
 from pgm.rbm.engine.block_gibbs import BlockGibbs
-from pgm.rbm.engine.enumeration import enumerated_rows
+from pgm.rbm.engine.enumeration import (
+    enumeration_work,
+    hidden_states,
+    smaller_hidden,
+)
+from pgm.rbm.engine.jumps import Jumps, jump_interval
+from pgm.rbm.engine.kinds import softmax
+from pgm.rbm.engine.set_bits import SetBits
 from pgm.rbm.training.hyperparameters import Hyperparameters
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import require_memory
+
+_USUAL_BATCH = 100  # Smaller batches take smaller steps, and need jumps less often.
+_NEGLIGIBLE = 1e-15  # Lighter states are left out, since denormal floats are slow.
+_MOST_EXACT_WORK = 2**15  # terms in log Z, up to which the sum costs no more than chains do
 
 
 class Phases(NamedTuple):
     """The rows of a batch, then rows that stand for the model's distribution."""
 
     visible: Tensor
+    listed: Tensor | SetBits
+    """The same rows, in the best form for a product."""
     hidden: Tensor
     row_weights: Tensor
     """The weight of each row: the batch's sum to 1, and the model's to −1."""
@@ -31,6 +45,9 @@ class Phases(NamedTuple):
 
 class NegativePhase(ABC):
     """A way to find the model's rows."""
+
+    is_long_run = False
+    """Whether the run is long enough for the weights of modes to matter."""
 
     def __init__(self, gibbs: BlockGibbs, options: Hyperparameters, base: Tensor) -> None:
         """`base` is the visible biases that would match the data's means on their own."""
@@ -54,12 +71,24 @@ class NegativePhase(ABC):
             row_weights = np.repeat([1 / counts[0], -1 / counts[1]], counts)
             self._row_weights[counts] = self.backend.array(row_weights)
         visible = stack([batch, drawn])
-        means = (
-            self.gibbs.hidden_means(visible)
-            if hidden is None
-            else stack([hidden, self.gibbs.hidden_means(drawn)])
-        )
-        return Phases(visible, means, self._row_weights[counts])
+        listed = self._listed(visible)
+        if hidden is None:
+            means = self.gibbs.hidden_means(listed)
+        else:
+            means = stack([hidden, self.gibbs.hidden_means(self._listed(drawn))])
+        return Phases(visible, listed, means, self._row_weights[counts])
+
+    def _listed(self, visible: Tensor) -> Tensor | SetBits:
+        layers = self.gibbs.layers
+        if len(layers.kinds.gaussian):
+            return visible
+        return self.backend.listed(visible, len(layers.hidden_bias))
+
+    def restart(self, visible: Tensor) -> None:
+        """Start any persistent chains afresh from these rows."""
+        if self._hidden is not None:
+            picks = np.arange(len(self._hidden)) % len(visible)
+            self._hidden = self.gibbs.draw_hidden(visible[picks])
 
     def _chains(self, batch: Tensor, copies: int = 1) -> Tensor:
         """The persistent hidden states. They start from the first batch."""
@@ -91,6 +120,23 @@ class PersistentContrastiveDivergence(NegativePhase):
         return phases
 
 
+class JumpingChains(PersistentContrastiveDivergence):
+    """PCD whose chains now and then try to jump to the neighbourhood of a row of the batch.
+
+    Without that, chains share themselves among modes as the data does however wrong the model's
+    own shares are, and the gradient never learns of it.
+    """
+
+    _calls = 0
+
+    def __call__(self, batch: Tensor) -> Phases:
+        self._calls += 1
+        interval = jump_interval(self.gibbs) * math.ceil(_USUAL_BATCH / self.options.batch_size)
+        if self.is_long_run and self._calls % interval == 0:
+            self._hidden = Jumps(self.gibbs, batch)(self._chains(batch))
+        return super().__call__(batch)
+
+
 class ParallelTempering(NegativePhase):
     """Parallel tempering (Desjardins et al., 2010): persistent chains on a ladder of temperatures.
 
@@ -109,7 +155,7 @@ class ParallelTempering(NegativePhase):
             visible, hidden = gibbs.tempered_step(offsets, betas, self.base)
             offsets = gibbs.field_offsets(hidden, self.base)
             # Gaussian units are summed out: hot ones have no common scale with cold ones.
-            partner = offsets / 2 if gibbs.layers.gaussian else visible
+            partner = visible + gibbs.is_gaussian * (offsets / 2 - visible)
             gains = (partner * offsets).sum(1) + hidden @ gibbs.layers.hidden_bias
             order = self._swapped(gains, levels)
             self._hidden, offsets = hidden[order], offsets[order]
@@ -133,21 +179,41 @@ class ParallelTempering(NegativePhase):
 class Exact(NegativePhase):
     """Every state of the smaller layer, weighted by its probability: the true gradient."""
 
+    def __init__(self, gibbs: BlockGibbs, options: Hyperparameters, base: Tensor) -> None:
+        super().__init__(gibbs, options, base)
+        smaller = smaller_hidden(gibbs.layers)
+        states = hidden_states(smaller)
+        require_memory(
+            32.0 * min(states.count, 2**99) * sum(gibbs.layers.weights.shape),
+            f"enumerating all the states of {len(states.sizes)} units",
+            Advice("sample them", method="auto"),
+        )
+        self._states, self._are_hidden = self.backend.array(states.all()), smaller is gibbs.layers
+
     def __call__(self, batch: Tensor) -> Phases:
-        array, stack = self.backend.array, self.backend.stack
-        visible, hidden, probabilities = enumerated_rows(
-            self.gibbs.layers.converted(self.backend.numpy)
-        )
-        return Phases(
-            stack([batch, array(visible)]),
-            stack([self.gibbs.hidden_means(batch), array(hidden)]),
-            array(np.concatenate([np.full(len(batch), 1 / len(batch)), -probabilities])),
-        )
+        gibbs, backend, states = self.gibbs, self.backend, self._states
+        if self._are_hidden:
+            logs, visible, hidden = gibbs.log_weights(states), gibbs.visible_means(states), states
+        else:
+            logs, visible, hidden = -gibbs.free_energies(states), states, gibbs.hidden_means(states)
+        row_weights = np.concatenate([np.full(len(batch), 1 / len(batch)), -softmax(logs)])
+        row_weights[np.abs(row_weights) < _NEGLIGIBLE] = 0
+        visible, hidden = backend.stack([batch, visible]), [gibbs.hidden_means(batch), hidden]
+        return Phases(visible, visible, backend.stack(hidden), backend.array(row_weights))
 
 
-METHODS: dict[str, type[NegativePhase]] = {
+_METHODS: dict[str, type[NegativePhase]] = {
+    "plain_cd": ContrastiveDivergence,
     "cd": ContrastiveDivergence,
     "pcd": PersistentContrastiveDivergence,
     "pt": ParallelTempering,
     "exact": Exact,
 }
+
+
+def negative_phase(gibbs: BlockGibbs, options: Hyperparameters, base: Tensor) -> NegativePhase:
+    """The method that the options name, or for "auto" the best that is cheap."""
+    if options.method != "auto":
+        return _METHODS[options.method](gibbs, options, base)
+    is_small = enumeration_work(gibbs.layers) <= _MOST_EXACT_WORK
+    return (Exact if is_small else JumpingChains)(gibbs, options, base)

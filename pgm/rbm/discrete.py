@@ -1,0 +1,110 @@
+"""An RBM of binary and categorical units, which is a discrete model like any other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pgm.core.factor import Factor
+from pgm.core.names import Names
+from pgm.core.structured import AnyFactor, Compound, Coupling, Stack
+from pgm.core.variable import Variable
+from pgm.data.matrix import Data, as_named, is_table
+from pgm.model import DiscreteModel
+from pgm.rbm.engine.enumeration import can_enumerate, log_partition
+from pgm.rbm.rbm import RBM
+from pgm.rbm.units import bias_factors
+from pgm.runtime.arrays import Floats
+from pgm.runtime.memory import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pgm.model.rows import Impossible
+    from pgm.rbm.visible import VisibleLayer
+
+_BYTES_PER_BIAS_FACTOR = 1000
+
+
+class DiscreteRBM(RBM, DiscreteModel):
+    """An `RBM` with no Gaussian unit, and so a `DiscreteModel` too."""
+
+    @cached_property
+    def factors(self) -> tuple[AnyFactor, ...]:
+        """A factor for each unit's bias, then one for the weights."""
+        units, count, layer = self._domain.variables, len(self.visible_names), self._visible
+        size = _BYTES_PER_BIAS_FACTOR * len(units) + 2.0 * self.weights.nbytes
+        require_memory(size, "writing the machine as factors")
+        hidden = bias_factors(units[count:], self.hidden_bias)
+        if not layer.categorical:
+            coupling = Coupling(units[:count], units[count:], self.weights)
+            return (*bias_factors(units[:count], self.visible_bias), *hidden, coupling)
+        visible = [
+            Factor.unchecked((unit,), by_state(layer, unit.name, self.visible_bias), in_logs=True)
+            for unit in units[:count]
+        ]
+        weights = [by_state(layer, name, self.weights) for name in layer.names]
+        return (*visible, *hidden, SoftmaxCoupling(units, weights))
+
+    def predict_proba(
+        self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
+    ) -> pd.DataFrame:
+        """As `RBM.predict_proba`. Hidden units can be the target or have columns, too."""
+        rows, family = self._by_family(rows, target)
+        return family.predict_proba(self, rows, target, impossible=impossible, ignore=ignore)
+
+    def predict(
+        self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
+    ) -> pd.Series:
+        """Each row's most probable state of the target, by `predict_proba`."""
+        rows, family = self._by_family(rows, target)
+        return family.predict(self, rows, target, impossible=impossible, ignore=ignore)
+
+    def _by_family(self, rows: Data, target: str) -> tuple[Data, type[RBM | DiscreteModel]]:
+        """The rows, read once, and the class whose method can answer for them."""
+        from pgm.data.frames import as_table
+
+        # Zero weights may let elimination through where enumeration is out of reach.
+        visible_only = self.variables[target].name not in self.hidden_names
+        visible_only &= can_enumerate(self._layers) or bool(self.weights.all())
+        if is_table(rows):
+            rows = as_table(rows)
+            visible_only &= all(rows.find(name) is None for name in self.hidden_names)
+        return rows, RBM if visible_only else DiscreteModel
+
+    @cached_property
+    def _log_layer_total(self) -> float:
+        return log_partition(self._layers) if can_enumerate(self._layers) else self.log_partition()
+
+    def _named_rows(self, rows: Data) -> Data:
+        return as_named(rows, self.visible_names)
+
+
+def by_state(layer: VisibleLayer, name: str, parameters: Floats) -> Floats:
+    """A discrete unit's rows of the parameters, with zeros for the state 0 of a binary unit."""
+    rows = parameters[layer.columns(name)]
+    return rows if name in layer.categorical else np.concatenate([0 * rows, rows])
+
+
+class SoftmaxCoupling(Compound):
+    """The factor exp(Σᵢⱼ weights[i][vᵢ, j] · hⱼ), over visible units and then hidden ones."""
+
+    weights: tuple[Floats, ...]
+
+    def __init__(self, variables: Sequence[Variable], weights: Sequence[Floats]) -> None:
+        self._set(variables=tuple(variables), weights=tuple(weights))
+
+    def parts(self) -> list[Stack]:
+        """For each visible unit, its table with each hidden one."""
+        hidden, stacks = np.arange(len(self.weights), len(self.variables)), []
+        for number, weights in enumerate(self.weights):
+            scopes = np.stack([np.full_like(hidden, number), hidden], axis=1)
+            stacks.append(Stack(scopes, np.multiply.outer(weights.T, [0.0, 1.0])))
+        return stacks
+
+    def __repr__(self) -> str:
+        count = len(self.weights)
+        return f"<SoftmaxCoupling of {count} × {len(self.variables) - count} units>"
