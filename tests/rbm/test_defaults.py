@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.stats import norm
 
 import pgm
 from pgm.rbm.engine.backend import Backend
@@ -76,6 +77,13 @@ def test_noise_is_not_learned(shape):
     train, test = rows[: shape[0]], rows[shape[0] :]
     score = pgm.RBM.fit(train, 12, seed=0).log_likelihood(test).mean()
     assert score > 1.02 * independent_score(train, test)
+
+
+def test_gaussian_noise_is_not_learned():
+    train, test = np.split(np.random.default_rng(0).normal(size=(520, 10)), [20])
+    independent = norm(train.mean(axis=0), train.std(axis=0)).logpdf(test).sum(axis=1).mean()
+    rbm = pgm.RBM.fit(train, 8, visible_units="gaussian", seed=0)
+    assert rbm.log_likelihood(test).mean() > 1.02 * independent
 
 
 def test_grey_levels_give_features_that_tell_groups_apart():

@@ -61,8 +61,10 @@ class NegativePhase(ABC):
 
     def _walk(self, hidden: Tensor) -> Tensor:
         """The visible states that k steps from these hidden states end in."""
-        gibbs = self.gibbs
-        return gibbs.run(gibbs.draw_visible(hidden), self.options.k - 1)
+        visible = self.gibbs.draw_visible(hidden)
+        for _ in range(self.options.k - 1):
+            visible = self.gibbs.draw_visible(self.gibbs.draw_hidden(self._listed(visible)))
+        return visible
 
     def _phases(self, batch: Tensor, drawn: Tensor, hidden: Tensor = None) -> Phases:
         """The batch against equally weighted draws. One product finds the hidden means of both."""

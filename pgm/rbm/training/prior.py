@@ -24,11 +24,16 @@ def first_precisions(count: int) -> Floats:
     return np.full(count, _LEAST_PRECISION)
 
 
+def determined(precisions: Floats, curvatures: Array) -> Floats:
+    """For each group, the degree to which the data determines its weights, on average."""
+    return np.asarray((curvatures / (curvatures + precisions)).mean(axis=0))
+
+
 def revised(precisions: Floats, curvatures: Array, squares: Array) -> Floats:
     """Each group's α, moved a little towards what its weights call for.
 
     `curvatures` are shaped (weight, group), and `squares` has each group's mean squared weight.
     """
-    determined = (curvatures / (curvatures + precisions)).mean(axis=0)
-    ratios = np.nan_to_num(determined / (squares + _LEAST_SQUARE) / precisions, nan=1)
+    best = determined(precisions, curvatures) / (squares + _LEAST_SQUARE)
+    ratios = np.nan_to_num(best / precisions, nan=1)
     return np.asarray(np.maximum(precisions * ratios.clip(0.5, 2) ** 0.4, _LEAST_PRECISION))

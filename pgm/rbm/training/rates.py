@@ -12,10 +12,12 @@ import numpy as np
 from pgm.rbm.engine.backend import Tensor
 from pgm.rbm.engine.block_gibbs import BlockGibbs
 from pgm.rbm.training.hyperparameters import Hyperparameters
-from pgm.rbm.training.prior import SETTLING_UPDATES, first_precisions, revised
+from pgm.rbm.training.prior import SETTLING_UPDATES, determined, first_precisions, revised
 from pgm.runtime.arrays import Floats
 
 _USUAL_EXCESS = 1.5
+_CHOSEN_TWICE = 2.0  # The hidden states are fitted to the rows as well as the weights are.
+_LEAST_FREEDOM = 0.1
 _STIFFENING = 2.0
 _COIN = 0.25  # the variance of a fair coin, whose share is 1
 _VISIBLE_FLOOR, _HIDDEN_FLOOR = (
@@ -37,6 +39,8 @@ class Rates:
     """Each unit's share of it. A weight has the product of its units' shares."""
     decay: float
     """The weight decay for each row."""
+    freedom = 1.0
+    """The share of a column's degrees of freedom that its weights have not used up."""
 
     def __init__(self, gibbs: BlockGibbs, variances: Floats) -> None:
         """`variances` are those of the visible columns if they were independent."""
@@ -92,6 +96,8 @@ class Rates:
         square = np.array([float(weights @ weights) / len(weights)])
         curvatures *= self._rows * self._observed
         self._precision = revised(self._precision, curvatures, square).clip(min=self._least)
+        used = float(determined(self._precision, curvatures)[0]) * len(self._spread) / self._rows
+        self.freedom = max(1 - _CHOSEN_TWICE * used, _LEAST_FREEDOM)
         self._set_decay()
 
     def stiffen(self) -> None:

@@ -188,8 +188,11 @@ class Trainer:
         """A step in log σ. Z is a multiple of σ, so no chain is needed.
 
         The step is divided by the curvature over all the data. A batch's own would mute outliers.
+        As in any regression, the residuals are smaller by the freedom that the weights have used.
         """
-        slope = (visible * (visible - self.gibbs.visible_means(hidden))).mean(0) - 1
+        slope = (visible * (visible - self.gibbs.visible_means(hidden))).mean(
+            0
+        ) - self.rates.freedom
         step = min(rate, _FASTEST_SCALING) * self.gibbs.is_gaussian * slope / (1 + self._scale**-2)
         self._scale[:] = (self._scale * (1 + step.clip(-0.5, 2))).clip(min=self._least_scale)
 
