@@ -17,6 +17,7 @@ _COMMAND_FOR_FUNCTION = {
     "numpy.divide": "--divide-by",
     "pgm.load_evidence": "--evidence",
 }
+_OPTION_FOR_MAPPING = {"visible_units": "units"}
 
 
 def in_shell_terms(error: Error, command: click.Command) -> str:
@@ -39,12 +40,15 @@ def _worded(advice: Advice, command: click.Command) -> str | None:
 def _as_option(name: str, value: object, command: click.Command) -> str | None:
     """What to type for the argument `name=value`, if the command takes it."""
     flag = "--" + name.replace("_", "-")
+    name = _OPTION_FOR_MAPPING.get(name, name) if isinstance(value, Mapping) else name
     options = (option for option in command.params if isinstance(option, click.Option))
-    option = next((each for each in options if each.name == name or flag in each.opts), None)
-    if option is None:
+    named = [option for option in options if option.name == name or flag in option.opts]
+    setting_it = [option for option in named if option.is_flag and option.flag_value == value]
+    if not named:
         return None
+    option = (setting_it or named)[0]
     flag = max(option.opts, key=len)
-    if value is False:
+    if value is False and not setting_it:
         return next(iter(option.secondary_opts), None)
     if value is ... or option.is_flag:
         return flag

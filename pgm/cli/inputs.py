@@ -57,7 +57,7 @@ def read_model(source: str) -> DiscreteModel:
     if not isinstance(model, pgm.DiscreteModel):
         raise InvalidInput(
             f"{source} has Gaussian units or ratings, and this command needs one distribution over "
-            "discrete variables. `pgm query`, `pgm predict` and `pgm rbm` take it"
+            "discrete variables. `pgm query`, `pgm rbm` and `pgm predict` with a TARGET take it"
         )
     return model
 

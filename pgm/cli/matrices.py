@@ -10,6 +10,7 @@ import numpy as np
 
 from pgm.cli.inputs import split_names
 from pgm.core.names import listed
+from pgm.data.matrix import is_sparse, read_matrix
 from pgm.runtime.errors import FormatError
 
 
@@ -33,10 +34,12 @@ def read_data(
         if ignore:
             raise click.UsageError("--ignore names columns, and those of an array have no names")
         rows = _read_array(data)
+        if divisor is not None and is_sparse(rows):  # Dividing the matrix would add up repeats.
+            rows.data = rows.data / np.float32(divisor)
+            return rows
         return rows if divisor is None else rows / np.float32(divisor)
     from pgm.cli.tables import read_table
     from pgm.data.frames import UserTable
-    from pgm.data.matrix import read_matrix
 
     table = read_table(data)
     unwanted = {table.position(name) for name in split_names(ignore, table.names)}

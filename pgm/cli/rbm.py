@@ -16,6 +16,7 @@ from pgm.cli.matrices import file_of, read_data
 from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option, seed_option
 from pgm.cli.outputs import check_output, check_table_output, table_output_option
 from pgm.cli.printing import print_facts
+from pgm.data.matrix import is_table, read_matrix
 from pgm.rbm import RBMStack
 from pgm.rbm.training.hyperparameters import METHOD_NAMES
 from pgm.rbm.visible import Readout
@@ -139,8 +140,11 @@ def _kinds(rows: Any, usual: str | None, units: tuple[str, ...]) -> str | dict[s
     """`visible_units`, from the kind of most columns and the options that name the others."""
     if not units:
         return usual
-    names = getattr(rows, "names", None) or list(getattr(rows, "columns", ()))
-    kinds = dict.fromkeys(names or (f"v{i}" for i in range(rows.shape[1])), usual or "binary")
+    if is_table(rows):
+        names = getattr(rows, "frame", rows).columns
+    else:
+        names = (f"v{i}" for i in range(read_matrix(rows).values.shape[1]))
+    kinds = dict.fromkeys(map(str, names), usual or "binary")
     for text in units:
         name, equals, kind = text.rpartition("=")
         if not equals:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pgm.core.names import refuse_repeats
-from pgm.runtime.arrays import Array, Ints
+from pgm.runtime.arrays import NONE, Array, Ints
 from pgm.runtime.checks import as_floats
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
@@ -30,7 +30,9 @@ _ROUNDING = 1e-6  # Scaling to the range 0 to 1 in float32 can overshoot by a fe
 _LARGEST_VALUE = 1e15
 _RESCALING = (
     Advice("rescale the data", "numpy.divide"),
-    Advice("train an RBM on them as they are", visible_units="gaussian"),
+    Advice("train an RBM on them as measurements", visible_units="gaussian"),
+    Advice("as labels", visible_units="categorical"),
+    Advice("as ratings", missing="unstored"),
 )
 
 
@@ -108,13 +110,16 @@ class Matrix(NamedTuple):
         cells = self.values.matrix.data if isinstance(self.values, SparseRows) else self.values
         return cells.dtype.kind == "f" and bool(np.isnan(cells.min(initial=0)))
 
-    def check(self, binary: bool, missing: bool = False, whole: bool = False) -> None:
+    def check(
+        self, binary: bool, missing: bool = False, whole: bool = False, unread: Ints = NONE
+    ) -> None:
         """Refuse cells that no unit can hold.
 
         Args:
             binary: Whether cells lie between 0 and 1.
             missing: Whether NaN is allowed.
             whole: Whether binary cells must be exactly 0 or 1.
+            unread: Columns that may hold anything.
         """
         slack = 0 if whole else _ROUNDING
         low, high = (-slack, 1 + slack) if binary else (-_LARGEST_VALUE, _LARGEST_VALUE)
@@ -126,6 +131,9 @@ class Matrix(NamedTuple):
                 return
         for block in self.blocks():
             cells = self.values[block]
+            if len(unread):
+                cells = cells.copy()
+                cells[:, unread] = 0
             if cells.size and not low <= float(cells.min()) <= float(cells.max()) <= high:
                 cells = cells.astype(np.float64)
                 self.refuse(
@@ -160,6 +168,8 @@ def row_blocks(count: int, width: int) -> list[slice]:
 
 def is_table(data: Data) -> bool:
     """Whether the data has named columns."""
+    if is_sparse(data):  # A dictionary of keys is a mapping too.
+        return False
     if isinstance(data, list | tuple):
         return bool(data) and isinstance(data[0], Mapping)
     return isinstance(data, str | os.PathLike | Mapping) or any(
@@ -170,7 +180,7 @@ def is_table(data: Data) -> bool:
 
 def is_sparse(data: Data) -> bool:
     """Whether the data is one of SciPy's sparse matrices or arrays."""
-    return hasattr(data, "tocsr")
+    return hasattr(type(data), "tocsr")
 
 
 def read_matrix(data: Data, names: Sequence[str] | None = None) -> Matrix:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,8 +32,22 @@ class Ratings(NamedTuple):
                 f"the ratings take {len(found):,} different values, and need 1 to {_MOST_LEVELS}",
                 Advice("round them to a scale, such as whole stars"),
             )
+        if 0 in found and self.cells.nnz == np.prod(self.cells.shape):
+            raise InvalidInput(
+                "no cell is missing, and some are 0, which could be a rating or stand for none",
+                Advice("leave unrated cells empty, NaN or unstored"),
+            )
         numbers = _as_numbers(found)
         return [int(n) for n in numbers] if all(n % 1 == 0 for n in numbers) else list(numbers)
+
+    def without(self, column: int) -> Ratings:
+        """The ratings in the other columns."""
+        cells = self.cells.tocoo()
+        kept = cells.col != column
+        others = type(self.cells)(
+            (cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape
+        )
+        return self._replace(cells=others)
 
     def coded(self, scale: Variable) -> Any:
         """A `csr_array` with the position of each rating among the scale's states."""
@@ -58,9 +72,13 @@ def read_ratings(data: Data, names: Sequence[str] | None = None) -> Ratings:
     """The stored cells of a sparse matrix, or the cells of an array or table that are not NaN."""
     from scipy.sparse import coo_array, csr_array
 
+    if callable(data) or isinstance(data, Iterator) or _is_list_of_matrices(data):
+        raise InvalidInput("ratings come in one piece", Advice("join them", "scipy.sparse.vstack"))
+    is_vector = is_sparse(data) and data.ndim == 1 and names is not None
+    data = data.reshape(1, -1) if is_vector else data
     rows = read_matrix(data, names)
     rows.check(binary=False, missing=True)
-    if is_sparse(data) and data.ndim == 2:
+    if is_sparse(data):
         require_memory(_BYTES_PER_RATING * data.nnz, "the ratings", FEWER_ROWS)
         cells = coo_array(data)
         _refuse_repeats(cells)
@@ -70,7 +88,13 @@ def read_ratings(data: Data, names: Sequence[str] | None = None) -> Ratings:
         dense = np.asarray(rows.values)
         row, column = np.nonzero(dense == dense)
         values = dense[row, column]
-    return Ratings(csr_array((values, (row, column)), rows.values.shape), rows)
+    values = values.astype(np.float32) if values.dtype == np.float16 else values
+    source = rows._replace(single=rows.single or is_vector)
+    return Ratings(csr_array((values, (row, column)), rows.values.shape), source)
+
+
+def _is_list_of_matrices(data: Data) -> bool:
+    return type(data) in (list, tuple) and any(getattr(part, "ndim", 1) > 1 for part in data[:1])
 
 
 def _refuse_repeats(cells: Any) -> None:

@@ -37,15 +37,13 @@ def visible_target(rbm: RBM, target: str) -> Variable:
 def probabilities(rbm: RBM, data: Data, unit: Variable, ignore: Names) -> tuple[Floats, Matrix]:
     """Each row's distribution of the unit, whose own cell is not read, and the rows."""
     layer, layers = rbm._visible, rbm._layers
-    if layers.kinds.are_binary and not (is_table(data) or ignore):
-        rows = read_matrix(data, layer.names)
-    else:
-        table = as_table(as_named(data, layer.names))
-        columns = evidence_columns(table, layer.names, ignore, unread=[unit.name])
-        rows = layer.read_table(table, columns, missing=True, whole=False)
-    if layers.kinds.are_binary:
-        rows.check(binary=True, missing=True)
     own = layer.columns(unit.name)
+    is_array = not (is_table(data) or hasattr(data, "to_frame"))
+    if layers.kinds.are_binary and is_array and not ignore:
+        rows = read_matrix(data, layer.names)  # It may be far too large to copy as a whole.
+        rows.check(binary=True, missing=True, unread=own)
+    else:
+        rows = layer.read_table(*table_without(rbm, data, unit, ignore), missing=True, whole=False)
 
     def weigh(values: Array) -> Floats:
         states = rbm._inward(values).copy()
@@ -53,6 +51,14 @@ def probabilities(rbm: RBM, data: Data, unit: Variable, ignore: Names) -> tuple[
         return state_probabilities(layers, states, own)
 
     return by_blocks(rbm, Matrix(rows.values), weigh, width=shared_states(layers)), rows
+
+
+def table_without(
+    rbm: RBM, data: Data, unit: Variable, ignore: Names
+) -> tuple[UserTable, dict[str, int]]:
+    """The rows as a table, and the column of each visible unit but this one that has one."""
+    table = as_table(as_named(data, rbm.visible_names))
+    return table, evidence_columns(table, rbm.visible_names, ignore, unread=[unit.name])
 
 
 def as_frame(found: Floats, rows: Matrix, unit: Variable) -> pd.DataFrame:

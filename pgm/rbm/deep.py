@@ -23,13 +23,15 @@ from pgm.rbm.training.dataset import Dataset
 from pgm.rbm.training.declaration import Declaration
 from pgm.runtime.arrays import Array
 from pgm.runtime.checks import as_count
-from pgm.runtime.errors import InvalidInput
+from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.immutable import Immutable
 from pgm.runtime.memory import require_memory
 from pgm.runtime.rng import stream_keys
 
 if TYPE_CHECKING:
     from pgm.data.encoding import States
+
+_NO_RATINGS = 'a machine with missing="unstored" cannot be part of a stack'
 
 
 class RBMStack(Immutable):
@@ -50,9 +52,9 @@ class RBMStack(Immutable):
         machines = in_order(machines, "the machines")
         if not machines or not all(isinstance(machine, RBM) for machine in machines):
             raise InvalidInput("a stack is built from a list of one or more RBMs")
+        if machines[0].missing != "unobserved":
+            raise InvalidInput(_NO_RATINGS)
         for level, (lower, upper) in enumerate(pairwise(machines), 1):
-            if lower.missing != "unobserved":
-                raise InvalidInput('a machine with missing="unstored" cannot be part of a stack')
             if upper.visible_units != "binary" or len(upper.weights) != len(lower.hidden_bias):
                 raise InvalidInput(
                     f"machine {level} needs {len(lower.hidden_bias):,} binary visible units to "
@@ -78,7 +80,12 @@ class RBMStack(Immutable):
         """
         sizes = [as_count(size, "a layer's size") for size in in_order(hidden, "hidden")]
         if options.get("missing") == "unstored":
-            raise InvalidInput('a machine with missing="unstored" cannot be part of a stack')
+            raise InvalidInput(_NO_RATINGS)
+        if options.get("start") is not None:
+            way = Advice(
+                "train each machine from its own start, and join them", "RBMStack", machines=...
+            )
+            raise InvalidInput("one start cannot serve every machine of a stack", way)
         rows = Dataset(data, Declaration(visible_units, states))
         held_out = None if valid is None else Dataset(valid, rows.layer)
         machines: list[RBM] = []

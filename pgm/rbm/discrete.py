@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from pgm.rbm.engine.enumeration import can_enumerate, log_partition
 from pgm.rbm.rbm import RBM
 from pgm.rbm.units import bias_factors
 from pgm.runtime.arrays import Floats
+from pgm.runtime.errors import TooLarge
 from pgm.runtime.memory import require_memory
 
 if TYPE_CHECKING:
@@ -53,27 +54,29 @@ class DiscreteRBM(RBM, DiscreteModel):
         self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
     ) -> pd.DataFrame:
         """As `RBM.predict_proba`. Hidden units can be the target or have columns, too."""
-        rows, family = self._by_family(rows, target)
-        return family.predict_proba(self, rows, target, impossible=impossible, ignore=ignore)
+        return self._by_either("predict_proba", rows, target, impossible=impossible, ignore=ignore)
 
     def predict(
         self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
     ) -> pd.Series:
         """Each row's most probable state of the target, by `predict_proba`."""
-        rows, family = self._by_family(rows, target)
-        return family.predict(self, rows, target, impossible=impossible, ignore=ignore)
+        return self._by_either("predict", rows, target, impossible=impossible, ignore=ignore)
 
-    def _by_family(self, rows: Data, target: str) -> tuple[Data, type[RBM | DiscreteModel]]:
-        """The rows, read once, and the class whose method can answer for them."""
+    def _by_either(self, method: str, rows: Data, target: str, **options: Any) -> Any:
+        """The answer by free energies, or else by the general engines."""
         from pgm.data.frames import as_table
 
-        # Zero weights may let elimination through where enumeration is out of reach.
         visible_only = self.variables[target].name not in self.hidden_names
-        visible_only &= can_enumerate(self._layers) or bool(self.weights.all())
         if is_table(rows):
             rows = as_table(rows)
             visible_only &= all(rows.find(name) is None for name in self.hidden_names)
-        return rows, RBM if visible_only else DiscreteModel
+        try:
+            if visible_only:
+                return getattr(RBM, method)(self, rows, target, **options)
+        except TooLarge:
+            if self.weights.all():  # Only zeros could let elimination through.
+                raise
+        return getattr(DiscreteModel, method)(self, rows, target, **options)
 
     @cached_property
     def _log_layer_total(self) -> float:

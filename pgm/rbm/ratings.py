@@ -12,7 +12,7 @@ from pgm.core.evidence import Given, Likelihood
 from pgm.core.factor import Factor
 from pgm.core.names import ByName, Names, as_mapping, as_names
 from pgm.core.variable import Variable
-from pgm.data.matrix import Data, Matrix, row_blocks
+from pgm.data.matrix import Data, Matrix, is_table, read_columns, row_blocks
 from pgm.data.ratings import read_ratings
 from pgm.inference.sampling.ais import Estimate
 from pgm.rbm.engine.enumeration import log_partition
@@ -31,7 +31,7 @@ from pgm.rbm.rows import gathered
 from pgm.rbm.scores import estimated_sum
 from pgm.rbm.visible import Readout
 from pgm.runtime.arrays import Array, Floats
-from pgm.runtime.errors import Advice, InvalidInput
+from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 from pgm.runtime.memory import FEWER_ROWS, require_memory
 from pgm.runtime.rng import settle_seed
 
@@ -100,12 +100,20 @@ class RatingsRBM(RBM):
         return Estimate(means, 0 * means)
 
     def _probabilities(self, rows: Data, unit: Variable, ignore: Names) -> tuple[Floats, Matrix]:
-        ratings, number = read_ratings(rows, self.visible_names), self._visible.numbers[unit.name]
-        coded = ratings.coded(self._scale)
+        from pgm.rbm.classifying import table_without
+
+        number = self._visible.numbers[unit.name]
+        if is_table(rows):
+            table, columns = table_without(self, rows, unit, ignore)
+            values = np.full((len(table.frame), len(self.visible_names)), np.nan)
+            known = read_columns(table, columns).values if columns else values[:, :0]
+            values[:, [self._visible.numbers[name] for name in columns]] = known
+            rows = Matrix(values, self.visible_names, table.frame.index)
+        ratings = read_ratings(rows, self.visible_names)
+        coded = ratings.without(number).coded(self._scale)
         require_memory(48.0 * coded.shape[0] * len(self.hidden_bias), "the result", FEWER_ROWS)
-        fields, own = self._fields(coded), coded.indices == number
-        fields[owners(coded)[own]] -= self._tables.weights[number, coded.data[own]]
-        return next_rating(self._tables, fields, np.array([number]))[:, 0], ratings.source
+        found = next_rating(self._tables, self._fields(coded), np.array([number]))
+        return found[:, 0], ratings.source
 
     def free_energy(self, visible: Data) -> Any:
         """The free energy of each row in its own machine."""
@@ -122,7 +130,11 @@ class RatingsRBM(RBM):
 
     def log_likelihood(self, rows: Data, *, impossible: str = "error", ignore: Names = ()) -> Any:
         """The exact log probability of each row's ratings in its own machine."""
-        return self._log_likelihoods(rows, lambda layers: Estimate(log_partition(layers), 0)).value
+        try:
+            return self._log_likelihoods(rows, lambda own: Estimate(log_partition(own), 0)).value
+        except TooLarge as error:
+            ways = (way for way in error.advice if way.function == "estimate_log_likelihood")
+            raise TooLarge(error.reason, *ways) from None
 
     def estimate_log_likelihood(
         self,
@@ -164,7 +176,9 @@ class RatingsRBM(RBM):
             Advice("predict a row's other ratings", "estimate_missing", rows=...),
         )
 
-    generate = marginals = log_partition = sample = factorization = _refuse
+    generate = sample = marginals = factorization = _refuse
+    log_partition = estimate_log_partition = energy = _refuse
+    sample_hidden = sample_visible = gibbs_steps = _refuse
 
     @cached_property
     def factors(self) -> NoReturn:

@@ -22,7 +22,7 @@ from pgm.rbm.training.update import Trainer
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import InvalidInput
 
-_MOST_OVERSHOOT = 1.0  # How far the average value may lie outside 0 to 1.
+_MOST_FAR_OUT = 0.2  # The share of values other than 0 that may be below −0.5 or above 1.5.
 
 
 class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -122,11 +122,12 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return codes.astype(np.float32) if rows.dtype == np.float32 else codes
 
     def _strays(self, rows: Any) -> bool:
-        """Whether binary units have values outside 0 to 1, but not by much on the whole."""
+        """Whether binary units have values outside 0 to 1, but few of them far outside."""
         if self.rbm_.visible_units != "binary" or 0 <= rows.min() <= rows.max() <= 1:
             return False
         cells = rows.data if is_sparse(rows) else rows
-        return bool(np.abs(cells - cells.clip(0, 1)).sum() < _MOST_OVERSHOOT * np.prod(rows.shape))
+        far = np.count_nonzero(np.abs(cells - 0.5) > 1)
+        return bool(far <= _MOST_FAR_OUT * np.count_nonzero(cells) + 1)
 
     def inverse_transform(self, X: Any) -> Any:  # noqa: N803
         """`RBM.decode`."""

@@ -26,6 +26,7 @@ from pgm.data.matrix import (
 )
 from pgm.rbm.engine.kinds import Kinds
 from pgm.runtime.arrays import Array, Floats, Ints, starts_of
+from pgm.runtime.errors import Advice
 from pgm.runtime.immutable import Immutable
 from pgm.runtime.memory import FEWER_ROWS, require_memory
 
@@ -155,13 +156,15 @@ class VisibleLayer(Immutable):
         for kind in "binary", "gaussian":
             if own := {name: at for name, at in columns.items() if self.kind(name) == kind}:
                 numbers = read_columns(table, own)
-                numbers.check(kind == "binary", missing, whole)
+                numbers.check(kind == "binary", missing=True, whole=whole)
                 values[:, [self.numbers[name] for name in own]] = numbers.values
         for name in self.categorical.keys() & columns.keys():
             codes = column_codes(table, table.column(columns[name]), self.categorical[name])
             values[:, self.numbers[name]] = np.where(codes < 0, np.nan, codes)
         rows = Matrix(values, self.names, table.frame.index)
-        rows.check(binary=False, missing=missing)
+        if not missing:
+            reason, way = "this needs whole rows", Advice("leave such rows out")
+            rows.refuse(slice(0, None), np.isnan(values), reason, way)
         return rows
 
     def labelled(self, values: Floats, source: Matrix | None = None) -> Any:

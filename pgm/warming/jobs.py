@@ -66,10 +66,9 @@ def _markov_chains() -> None:
 def _rbm() -> None:
     rbm = pgm.RBM.fit(np.eye(4), hidden=128, method="pcd", epochs=1, batch_size=4, seed=0)
     pgm.MarkovNet(rbm.factors).most_probable()
-    pgm.RBM.fit(np.eye(32), hidden=128, epochs=1, seed=0).estimate_log_partition(
-        steps=1, check=False
-    )
-    pgm.RBM.fit(np.eye(4), hidden=2, missing="unstored", epochs=1, seed=0)
+    wide = pgm.RBM.fit(np.eye(32), hidden=128, epochs=1, seed=0)
+    wide.estimate_log_likelihood(np.eye(32), steps=1, check=False)
+    pgm.RBM.fit(np.eye(4) + 1, hidden=2, missing="unstored", epochs=1, seed=0)
 
 
 def _missing_values() -> None:

@@ -106,3 +106,10 @@ def test_ratings_come_from_a_table_with_empty_cells(shell):
     assert list(shell.json("query r.json Cars -g Up=5")["Cars"]) == ["1", "2", "4", "5"]
     assert "machine of its own" in shell.error("rbm generate r.json")
     assert shell.json("info r.json")["visible"] == 2
+
+
+def test_advice_names_the_option_that_does_it(shell):
+    write_survey()
+    line = "rbm train survey.csv --hidden 2 -o m.json"
+    assert "labels with --categorical" in shell.error(line)
+    assert "Gaussian unit with --unit Age=gaussian" in shell.error(f"{line} --categorical")

@@ -30,7 +30,7 @@ def low_rank_stars(users, items, share, seed=0):
     return stars, csr_array(stars * (rng.random(stars.shape) < share))
 
 
-@pytest.mark.parametrize("rows", [SPARSE, SPARSE.tocoo(), STARS])
+@pytest.mark.parametrize("rows", [SPARSE, SPARSE.tocoo(), SPARSE.todok(), STARS])
 def test_each_row_is_answered_in_its_own_machine(rows):
     rbm = random_machine()
     codes, logs, pseudo = (
@@ -124,4 +124,29 @@ def test_what_has_no_meaning_is_refused():
         with pytest.raises(pgm.InvalidInput, match="unstored"):
             pgm.RBM.fit(SPARSE, 2, missing="unstored", **options)
     with pytest.raises(pgm.InvalidInput, match="take 100 different values"):
-        pgm.RBM.fit(np.arange(100.0).reshape(10, 10), 2, missing="unstored")
+        pgm.RBM.fit(np.arange(1.0, 101).reshape(10, 10), 2, missing="unstored")
+
+
+def test_one_user_s_row_is_still_sparse():
+    rbm = random_machine()
+    assert_allclose(
+        rbm.estimate_missing(SPARSE[[3]].reshape(-1)).value, rbm.estimate_missing(STARS[3]).value
+    )
+
+
+def test_the_target_s_own_cell_is_not_read():
+    rbm, table = random_machine(), pd.DataFrame(STARS, columns=list("ABCD"))
+    for rows in table.drop(columns="A"), table.assign(A="?"), table.assign(A=-1).to_numpy():
+        assert_allclose(rbm.predict_proba(rows, "A"), rbm.predict_proba(SPARSE, "A"))
+
+
+def test_ratings_held_out_from_the_same_users_are_predicted_from_their_others():
+    known, held = np.where([1, 1, 1, 0], STARS, N), np.where([0, 0, 0, 1], STARS, N)
+    rbm = pgm.RBM.fit(known, start=random_machine(), valid=held, epochs=1, seed=0)
+    expected = np.log(rbm.predict_proba(known, "D")[5][2]) / 4
+    assert rbm.epochs[-1].valid_pseudo_log_likelihood == pytest.approx(expected, abs=1e-5)
+
+
+def test_zeros_that_may_stand_for_no_rating_are_refused():
+    with pytest.raises(pgm.InvalidInput, match="could be a rating or stand for none"):
+        pgm.RBM.fit(np.nan_to_num(STARS), 2, missing="unstored")

@@ -49,8 +49,9 @@ def test_frames_name_the_units_and_the_output():
     transformer = RBMTransformer(2, epochs=2).set_output(transform="pandas")
     assert list(transformer.fit_transform(frame)) == ["rbmtransformer0", "rbmtransformer1"]
     assert transformer.rbm_.visible_names == tuple("abcdef")
-    with pytest.raises(pgm.InvalidInput, match="between 0 and 1"):
-        transformer.transform(frame * np.float32(255))
+    for unscaled in frame * np.float32(2), 2 * frame - 1:
+        with pytest.raises(pgm.InvalidInput, match="between 0 and 1"):
+            transformer.transform(unscaled)
 
 
 def test_a_scaler_before_it_cross_validates():

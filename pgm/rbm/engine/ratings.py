@@ -66,12 +66,13 @@ def next_rating(tables: Tables, fields: Floats, units: Ints | slice) -> Floats:
     return softmax(sums.reshape(len(fields), *bias.shape) + bias)
 
 
-def conditional_logs(tables: Tables, rows: Any) -> Floats:
-    """For each stored cell, log p(its state | the rest of its row)."""
-    fields, row_of, logs = hidden_fields(tables, rows), owners(rows), np.empty(rows.nnz)
+def conditional_logs(tables: Tables, rows: Any, context: Any = None) -> Floats:
+    """For each stored cell, log p(its state | the rest of its row, or else that of `context`)."""
+    fields = hidden_fields(tables, rows if context is None else context)
+    row_of, logs = owners(rows), np.empty(rows.nnz)
     for part in spans(rows.nnz, _CELLS_AT_A_TIME // tables.weights[0].size + 1):
         units, states = rows.indices[part], rows.data[part]
-        others = fields[row_of[part]] - tables.weights[units, states]
+        others = fields[row_of[part]] - tables.weights[units, states] * (context is None)
         by_state = softplus(others[:, None] + tables.weights[units]).sum(axis=2)
         by_state += tables.visible_bias[units]
         logs[part] = by_state[np.arange(len(states)), states] - log_sum_exp(by_state, axis=1)
