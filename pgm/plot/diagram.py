@@ -150,7 +150,8 @@ def _draw_key(canvas: Canvas, key: Sequence[Meaning], middle: float, most_width:
                 shape = Path(line_between(np.array([x, y]), np.array([x + _SAMPLE_WIDTH, y])))
             else:
                 shape = outline(sample, x + _SAMPLE_WIDTH / 2, y, _SAMPLE_WIDTH - 2, 12)
-            canvas.add("marks", shape, look._replace(width=min(look.width, 2.4)))
+            thickest = style.THICKEST if sample == "line" else 2.4
+            canvas.add("marks", shape, look._replace(width=min(look.width, thickest)))
             canvas.write(x + _SAMPLE_WIDTH + 6, y, words, SMALL_SIZE, style.SLATE, "left")
             x += width
         y -= 1.4 * LINE_HEIGHT * SMALL_SIZE

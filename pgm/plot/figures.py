@@ -17,6 +17,7 @@ from pgm.core.factor import Factor
 from pgm.core.names import Names, as_names, unknown_name
 from pgm.plot.canvas import LITERAL, one_line
 from pgm.plot.charts import Chart
+from pgm.plot.custom import Colors
 from pgm.plot.diagram import Arrangement
 from pgm.plot.subjects import Picture, Request, picture_of
 from pgm.runtime.errors import Advice, InvalidInput
@@ -39,6 +40,9 @@ def draw(
     layout: Arrangement = "auto",
     shape: Sequence[int] | None = None,
     title: str | None = None,
+    node_colors: Colors = None,
+    edge_colors: Colors = None,
+    edge_widths: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a graph, a model, marginals, a d-separation explanation, chains or a training history.
@@ -55,6 +59,11 @@ def draw(
         layout: "down" or "across" for layers, "springs", or the nodes' own "positions".
         shape: The (rows, columns) of the image that an RBM's visible units form.
         title: A heading.
+        node_colors: A colour of matplotlib's for any names. In place of a colour, a mapping such
+            as `{"color": "red", "style": "dashed", "label": "missing"}` puts its label in the key.
+        edge_colors: The same for any (parent, child) pairs.
+        edge_widths: A number for any such pairs, or the result of `edge_strength`. The largest
+            is drawn thickest.
         ax: The axes to fill. By default a new pyplot figure of the picture's own size.
 
     Returns:
@@ -73,7 +82,18 @@ def draw(
     if ax is not None and not isinstance(ax, Axes):
         raise InvalidInput(f"ax must be one matplotlib Axes, not a {type(ax).__name__}")
     names = None if only is None else as_names(only, "only")
-    request = Request(given, likelihood, marginals, names, layout, shape, title)
+    request = Request(
+        given,
+        likelihood,
+        marginals,
+        names,
+        layout,
+        shape,
+        title,
+        node_colors,
+        edge_colors,
+        edge_widths,
+    )
     picture = picture_of(thing, kind, request)
     if ax is None:
         from matplotlib import pyplot

@@ -25,7 +25,6 @@ from pgm.runtime.errors import InvalidInput
 
 MOST_TILES = 1024
 _MOST_NAMED = 50
-_THINNEST, _THICKEST = 0.4, 3.6
 _UNIT_GAP = 16.0
 
 
@@ -75,14 +74,16 @@ def _weighted(visible: list[str], hidden: list[str], weights: Floats) -> Diagram
     largest, edges = np.abs(weights).max(initial=0), []
     for a, b in np.argwhere(weights).tolist():
         look = style.POSITIVE if weights[a, b] > 0 else style.NEGATIVE
-        width = _THINNEST + (_THICKEST - _THINNEST) * abs(weights[a, b]) / largest
+        width = style.width_for(abs(weights[a, b]) / largest)
         edges.append(Line(a, b, look=look._replace(width=width)))
     key = [Meaning("visible", style.PLAIN), Meaning("hidden", style.HIDDEN)] * bool(hidden)
     if edges:
         key += [
             Meaning("positive weight", style.POSITIVE._replace(width=2), "line"),
             Meaning("negative weight", style.NEGATIVE._replace(width=2), "line"),
-            Meaning(f"thickest: ±{largest:.3g}", style.PLAIN._replace(width=_THICKEST), "line"),
+            Meaning(
+                f"thickest: ±{largest:.3g}", style.PLAIN._replace(width=style.THICKEST), "line"
+            ),
         ]
     return Diagram(nodes, edges, key=key, layered=False)
 

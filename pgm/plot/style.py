@@ -12,6 +12,7 @@ ORANGE, CREAM, VERMILION = "#e69f00", "#f5cb70", "#d55e00"
 
 TITLE_SIZE, NAME_SIZE, SMALL_SIZE = 15.0, 13.0, 10.5
 DASHES, DOTS = (3.5, 2.5), (1.0, 2.2)
+THINNEST, COLOURED_WIDTH, THICKEST = 0.4, 2.0, 3.6
 
 
 class Look(NamedTuple):
@@ -45,3 +46,8 @@ FILL_IN = Look(line=VERMILION, width=1.6, dashes=DASHES)
 
 POSITIVE = Look(line=BLUE)
 NEGATIVE = Look(line=VERMILION, dashes=(2.5, 1.5))
+
+
+def width_for(share: float) -> float:
+    """The width of an edge whose number is this share of the largest."""
+    return THINNEST + (THICKEST - THINNEST) * share

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from pgm.graphs.base import BYTES_AN_EDGE, NamedGraph
 from pgm.graphs.dseparation.explanation import Explanation
 from pgm.graphs.junction_tree import JunctionTree
 from pgm.model import DiscreteModel, Model
-from pgm.plot import machines
+from pgm.plot import custom, machines
 from pgm.plot.canvas import Canvas
 from pgm.plot.charts import Chart, history_chart, traces_chart
 from pgm.plot.diagram import Arrangement, Diagram
@@ -46,12 +46,45 @@ class Request(NamedTuple):
     layout: Arrangement = "auto"
     shape: Sequence[int] | None = None
     title: str | None = None
+    node_colors: custom.Colors = None
+    edge_colors: custom.Colors = None
+    edge_widths: Any = None
     most_bends: int = MOST_BENDS
 
     @property
     def has_evidence(self) -> bool:
         """Whether anything is given, hard or soft."""
         return bool(_names_in(self.given) or _names_in(self.likelihood))
+
+    @property
+    def is_styled(self) -> bool:
+        """Whether it has colours or widths of the user's own."""
+        return any(
+            own is not None for own in (self.node_colors, self.edge_colors, self.edge_widths)
+        )
+
+    def over(self, defaults: Mapping[str, Any]) -> Request:
+        """The request with these options wherever it has none of its own."""
+        unset = self._field_defaults
+        return self._replace(
+            **{
+                option: value
+                for option, value in defaults.items()
+                if getattr(self, option) is unset[option]
+                or (option == "layout"
+                and self.layout == "auto")
+            }
+        )
+
+    def styled(self, diagram: Diagram, names: Collection[str]) -> Diagram:
+        """The diagram with the user's colours and widths. `names` are all that they may mention."""
+        if self.node_colors is not None:
+            diagram = custom.with_node_colors(diagram, self.node_colors, names)
+        if self.edge_colors is not None:
+            diagram = custom.with_edge_colors(diagram, self.edge_colors, names)
+        if self.edge_widths is not None:
+            diagram = custom.with_edge_widths(diagram, self.edge_widths, names)
+        return diagram
 
     def drawn(self, diagram: Diagram, layout: Layout | None = None) -> Canvas:
         """The diagram with the layout and title that were asked for."""
@@ -60,7 +93,15 @@ class Request(NamedTuple):
 
 
 def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
-    """The picture of this kind, or else the one that suits the thing and its size."""
+    """The picture of this kind, or else the one that suits the thing and its size.
+
+    Any object can be drawn if its `_chart()` returns a `Chart`, or if its `_drawn_as()` returns
+    another thing and the options of `draw` for it. The caller's own options come first.
+    """
+    if hasattr(thing, "_drawn_as"):
+        other, options = thing._drawn_as()
+        defaults = {option: value for option, value in options.items() if option != "kind"}
+        return picture_of(other, kind or options.get("kind"), request.over(defaults))
     kinds = _kinds(thing, request)
     name = type(thing).__name__
     if kind is not None and kind not in kinds:
@@ -75,7 +116,14 @@ def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
         kind == "weights" and isinstance(thing, pgm.RBM | RBMStack)
     ):
         raise InvalidInput("a shape is only for the picture 'weights' of an RBM")
+    of_variables = kind in ("graph", "marginals", "triangulation") and not (
+        kind == "graph" and _is_machine(thing)
+    )
+    if request.is_styled and not of_variables:
+        raise InvalidInput(f"the picture {kind!r} of a {name} takes no colours or widths")
     found = kinds[kind]()
+    if isinstance(found, Diagram) and request.is_styled:
+        found = request.styled(found, _names_of(thing))
     return request.drawn(found) if isinstance(found, Diagram) else found
 
 
@@ -85,6 +133,8 @@ Kinds = dict[str, Callable[[], Diagram | Picture]]
 def _kinds(thing: Any, request: Request) -> Kinds:
     """The pictures of a thing, the default first."""
     only = request.only
+    if hasattr(thing, "_chart"):
+        return {"chart": thing._chart}
     if isinstance(thing, NamedGraph):
         return {"graph": lambda: _marked(thing, request)}
     if isinstance(thing, JunctionTree):
@@ -143,6 +193,13 @@ def _kinds_of_discrete(model: DiscreteModel, request: Request) -> Kinds:
 
 def _is_machine(thing: object) -> bool:
     return isinstance(thing, pgm.RBM | pgm.BoltzmannMachine)
+
+
+def _names_of(thing: Any) -> Collection[str]:
+    """The variables of a model, of marginals, of a graph or of an explanation."""
+    if isinstance(thing, Model):
+        return thing.variables
+    return thing if isinstance(thing, Marginals) else set(getattr(thing, "graph", thing).nodes)
 
 
 def _graph_of(model: Any, only: Names | None) -> NamedGraph:
