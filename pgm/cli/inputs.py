@@ -71,6 +71,19 @@ def read_graph(source: str) -> Any:
     return graph
 
 
+def read_dag(source: str, role: str) -> pgm.DAG:
+    """The DAG that an argument names. `role` is how the command's help calls that argument."""
+    graph = read_graph(source)
+    if not isinstance(graph, pgm.DAG):
+        raise InvalidInput(f"every edge of {role} must be an arrow, and this is a {graph}")
+    return graph
+
+
+def read_edge_list(source: str) -> Any:
+    """Edges that need not make a graph of any kind: those in a file, or else the text itself."""
+    return read_graph(source) if os.path.isfile(source) else source
+
+
 def split_names(arguments: Iterable[str], known: Container[str] = ()) -> list[str]:
     """Names between commas. An argument that is itself a known name is left whole."""
     return [

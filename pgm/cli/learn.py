@@ -8,7 +8,7 @@ import click
 
 import pgm
 from pgm.cli.info import summary
-from pgm.cli.inputs import read_graph, split_names
+from pgm.cli.inputs import read_dag, read_edge_list, split_names
 from pgm.cli.options import (
     encoding_option,
     ignore_option,
@@ -20,10 +20,11 @@ from pgm.cli.options import (
 from pgm.cli.outputs import MODELS, check_output
 from pgm.cli.printing import print_facts, print_json
 from pgm.core.names import listed
-from pgm.runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pgm.data.frames import UserTable
+
+_EDGE_LISTS = {"required", "forbidden", "allowed"}
 
 
 @click.command(short_help="Learn a Bayesian network from a table.")
@@ -37,9 +38,13 @@ if TYPE_CHECKING:
 )
 @click.option("--score", metavar="NAME", help="What a search maximises, such as bic or bdeu.")
 @click.option("--target", metavar="NAME", help="The class variable of --method tan.")
+@click.option("--start", metavar="GRAPH", help="A DAG for the search to set out from.")
 @click.option("--max-parents", type=int, metavar="N", help="The most parents of any variable.")
 @click.option("--required", metavar="EDGES", help='Edges that must be there: "A -> B; C -> B".')
 @click.option("--forbidden", metavar="EDGES", help="Edges that must not be there.")
+@click.option(
+    "--allowed", metavar="EDGES", help="The only others that may be; A -- B is either way."
+)
 @click.option(
     "--prior",
     "equivalent_sample_size",
@@ -95,20 +100,20 @@ def learn(
     if graph is None and latent:
         raise click.UsageError("--latent names a node of --graph")
     if output is not None:
-        check_output(output, MODELS, table, graph)
+        check_output(output, MODELS, table, graph, search.get("start"))
     rows = read_table(table)
     shared: dict[str, Any] = {"states": _states(states, rows), "weights": weights, "seed": seed}
     if graph is None:
         passed_over = split_names(ignore, rows.names)
-        dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **search)
-    elif not isinstance(dag := read_graph(graph), pgm.DAG):
-        raise InvalidInput(f"every edge of --graph must be an arrow, and this is a {dag}")
+        dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **_with_graphs(search))
+    else:
+        dag = read_dag(graph, "--graph")
     net = pgm.BayesNet.fit(rows, dag, equivalent_sample_size, latent=_latent(latent), **shared)
     if output is not None:
         pgm.save(net, output, relabel=relabel)
 
     # Constraints and TAN direct edges that the cases alone would not.
-    settled = graph is not None or {"required", "forbidden", "target"} & search.keys()
+    settled = graph is not None or {*_EDGE_LISTS, "target"} & search.keys()
     pattern = pgm.PDAG(dag) if settled else dag.cpdag()
     facts = summary(net) | {"rows": len(rows.frame), "saved_as": output}
     arrows, lines = sorted(pattern.directed), sorted(map(sorted, pattern.undirected))
@@ -119,6 +124,14 @@ def learn(
     edges = [*map(" -> ".join, arrows), *map(" -- ".join, lines)]
     if edges:
         click.echo("\n" + "\n".join(edges))
+
+
+def _with_graphs(search: dict[str, Any]) -> dict[str, Any]:
+    """The options of the search, with the graphs and lists of edges read."""
+    read = {name: read_edge_list(search[name]) for name in _EDGE_LISTS & search.keys()}
+    if "start" in search:
+        read["start"] = read_dag(search["start"], "--start")
+    return search | read
 
 
 def _states(arguments: tuple[str, ...], rows: UserTable) -> dict[str, list[str]] | None:

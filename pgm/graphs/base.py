@@ -163,8 +163,12 @@ class NamedGraph(Immutable, Displayed):
         return name in self._numbers or spelled(name) in self._numbers
 
 
-def read_edges(source: Edges, nodes: Names, directed: bool) -> tuple[list[str], list[Edge]]:
+def read_edges(source: Edges, nodes: Names, directed: bool | None) -> tuple[list[str], list[Edge]]:
     """All node names, those in `nodes` first, and the edges, from any form that graphs accept."""
+    if directed is None and isinstance(source, str):
+        found, arrows, lines = parse_graph(source, None)
+        return found, arrows + lines + [(b, a) for a, b in lines]
+    directed = directed is not False
     if isinstance(source, str):
         found, arrows, lines = parse_graph(source, directed)
         edges = arrows + lines

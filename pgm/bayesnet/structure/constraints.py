@@ -1,4 +1,4 @@
-"""What the user knows beforehand: required and forbidden edges, tiers, a limit on parents."""
+"""What the user knows beforehand: which edges must, may or may not be there, and where to start."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -35,9 +35,10 @@ def constraints_for(
     forbidden: Edges = None,
     tiers: Iterable[Names] | None = None,
     max_parents: int | None = None,
+    allowed: Edges = None,
 ) -> Constraints:
     """Number the user's constraints, and check that some graph meets them all."""
-    names, sizes = cases.names, cases.sizes
+    names = cases.names
     require_room(cases, 0, _BYTES_PER_PAIR, "learning a graph")
     empty = DAG(nodes=names)
     needed = _arrows(empty, required)
@@ -51,24 +52,52 @@ def constraints_for(
             raise InvalidInput(f"{names[parent]} → {names[child]} is required, but {reason}")
 
     limit = len(names) if max_parents is None else as_count(max_parents, "max_parents", least=0)
-    for name, size, parents in zip(names, sizes, needed, strict=True):
-        if parents.sum() > limit:
-            raise InvalidInput(
-                f"{name} has more required parents than the limit of {limit}",
-                Advice("allow more", max_parents=int(needed.sum(axis=1).max())),
-            )
+    _refuse_large_families(cases, needed, limit, "required")
+
+    free = _between_varying(cases) & ~np.logical_or(*banned.values()) & ~needed.T
+    if allowed is not None:
+        free &= _arrows(empty, allowed, both_ways=True)
+    np.fill_diagonal(free, False)
+    return Constraints(free | needed, needed, min(limit, len(names) - 1, MOST_AXES - 1))
+
+
+def starting_arrows(cases: Cases, constraints: Constraints, start: Edges) -> Arrows:
+    """The graph that a search sets out from: the edges of `start`, and the required ones."""
+    names = cases.names
+    given = _arrows(DAG(nodes=names), start)
+    arrows = (given & _between_varying(cases)) | constraints.required
+    for child, parent in np.argwhere(arrows & ~constraints.allowed):
+        raise InvalidInput(
+            f"the starting graph has {names[parent]} → {names[child]}, which the constraints "
+            "rule out",
+            Advice("take that edge out of it"),
+        )
+    as_dag(arrows, names)  # Refuses a cycle.
+    _refuse_large_families(cases, arrows, constraints.most_parents, "starting")
+    return arrows
+
+
+def _between_varying(cases: Cases) -> Arrows:
+    """An edge at a variable with one state would change nothing."""
+    varies = cases.sizes > 1
+    return np.outer(varies, varies)
+
+
+def _refuse_large_families(cases: Cases, arrows: Arrows, limit: int, kind: str) -> None:
+    sizes = cases.sizes
+    for name, size, parents in zip(cases.names, sizes, arrows, strict=True):
         if parents.sum() >= MOST_AXES or size * sizes[parents].prod(dtype=float) > MOST_CELLS:
             raise TooLarge(
-                f"the table of {name} and its required parents would pass {MOST_CELLS:,} cells "
+                f"the table of {name} and its {kind} parents would pass {MOST_CELLS:,} cells "
                 f"or {MOST_AXES} variables",
-                Advice("require fewer edges"),
+                Advice(f"give it fewer {kind} parents"),
                 Advice("merge states"),
             )
-
-    varies = sizes > 1
-    allowed = np.outer(varies, varies) & ~np.logical_or(*banned.values()) & ~needed.T
-    np.fill_diagonal(allowed, False)
-    return Constraints(allowed | needed, needed, min(limit, len(names) - 1, MOST_AXES - 1))
+        if parents.sum() > limit:
+            raise InvalidInput(
+                f"{name} has more {kind} parents than the limit of {limit}",
+                Advice("allow more", max_parents=int(arrows.sum(axis=1).max())),
+            )
 
 
 def require_room(cases: Cases, size: float, per_pair: float, what: str, *advice: Advice) -> None:
@@ -82,9 +111,10 @@ def as_dag(arrows: Arrows, names: Sequence[str]) -> DAG:
     return DAG([(names[parent], names[child]) for child, parent in np.argwhere(arrows)], names)
 
 
-def _arrows(empty: DAG, edges: Edges) -> Arrows:
+def _arrows(empty: DAG, edges: Edges, both_ways: bool = False) -> Arrows:
+    """With `both_ways`, an undirected edge stands for its two directions."""
     arrows = np.zeros((len(empty.nodes),) * 2, np.bool_)
-    names, pairs = read_edges(() if edges is None else edges, (), directed=True)
+    names, pairs = read_edges(() if edges is None else edges, (), None if both_ways else True)
     empty.numbered(names)
     if isinstance(edges, str) and (lone := set(names).difference(*pairs)):
         raise InvalidInput(f"{min(lone)!r} is not an edge: write edges as 'A -> B'")

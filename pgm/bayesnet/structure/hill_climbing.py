@@ -61,13 +61,13 @@ class Climber(NamedTuple):
     """Shaped (2, node + 1): room for a walk's queue, and its marks."""
 
 
-def climber_for(cases: Cases, score: Score, constraints: Constraints) -> Climber:
-    """A climber at the graph of the required edges."""
+def climber_for(cases: Cases, score: Score, constraints: Constraints, start: Arrows) -> Climber:
+    """A climber at the starting graph, which meets the constraints."""
     allowed, required, most_parents = constraints
     nodes = len(allowed)
     parents = np.zeros((nodes, most_parents), np.int64)
-    degrees = required.sum(axis=1)
-    parents[np.arange(most_parents) < degrees[:, None]] = np.nonzero(required)[1]
+    degrees = start.sum(axis=1)
+    parents[np.arange(most_parents) < degrees[:, None]] = np.nonzero(start)[1]
     places = _places(nodes)
     return Climber(
         parents,

@@ -15,6 +15,7 @@ from pgm.bayesnet.structure.constraints import (
     as_dag,
     constraints_for,
     require_room,
+    starting_arrows,
 )
 from pgm.bayesnet.structure.g_squared import as_level
 from pgm.bayesnet.structure.scores import Score, ScoreName, score_for
@@ -39,8 +40,8 @@ StructureMethod = Literal["auto", "search", "exact", "pc", "chow_liu", "tan"]
 _BOOTSTRAP_BIAS = 0.5
 
 _OPTIONS_OF = {
-    "auto": {"score", "equivalent_sample_size", "effort"},
-    "search": {"score", "equivalent_sample_size", "effort"},
+    "auto": {"score", "equivalent_sample_size", "effort", "start"},
+    "search": {"score", "equivalent_sample_size", "effort", "start"},
     "exact": {"score", "equivalent_sample_size"},
     "pc": {"alpha"},
     "chow_liu": {"root"},
@@ -55,11 +56,13 @@ def learn_structure(
     score: ScoreName | None = None,
     equivalent_sample_size: float | None = None,
     effort: int | None = None,
+    start: Edges = None,
     alpha: float | None = None,
     target: str | None = None,
     root: str | None = None,
     required: Edges = None,
     forbidden: Edges = None,
+    allowed: Edges = None,
     tiers: Iterable[Names] | None = None,
     max_parents: int | None = None,
     states: States = None,
@@ -80,11 +83,14 @@ def learn_structure(
         score: "sparse_aic" (the default), "bic", "bdeu" or "k2".
         equivalent_sample_size: The weight of BDeu's prior; 1 by default.
         effort: How long to search; 1 by default. 0 is plain hill climbing.
+        start: A DAG for the search to set out from. Its edges may be removed or reversed.
         alpha: The level of PC's tests; 0.01 by default.
         target: TAN's class variable.
         root: The variable that a tree's edges point away from; by default the first by name.
         required: Edges that must be there: text such as "A -> B; C -> B", pairs, or a DAG.
         forbidden: Edges that must not be there in that direction.
+        allowed: The only edges that may be there, besides the required ones. An undirected edge,
+            as in "A -- B", may point either way.
         tiers: Groups of variables, earliest first. No edge points to an earlier group.
         max_parents: The most parents of any variable.
         states: The states of some variables, where the columns should not decide them.
@@ -104,11 +110,13 @@ def learn_structure(
         score=score,
         equivalent_sample_size=equivalent_sample_size,
         effort=effort,
+        start=start,
         alpha=alpha,
         target=target,
         root=root,
         required=required,
         forbidden=forbidden,
+        allowed=allowed,
         tiers=tiers,
         max_parents=max_parents,
     )
@@ -155,6 +163,7 @@ def learner_for(
     method: str = "auto",
     required: Edges = None,
     forbidden: Edges = None,
+    allowed: Edges = None,
     tiers: Iterable[Names] | None = None,
     max_parents: int | None = None,
     **options: Any,
@@ -166,7 +175,7 @@ def learner_for(
     method = plain_text(method)
     options = {name: value for name, value in options.items() if value is not None}
     _check_options(method, options)
-    constraints = constraints_for(cases, required, forbidden, tiers, max_parents)
+    constraints = constraints_for(cases, required, forbidden, tiers, max_parents, allowed)
     if method == "pc":
         alpha = as_level(options.get("alpha", 0.01))
         return Learner(partial(_pc, constraints, alpha), constraints, by_tests=True)
@@ -179,12 +188,13 @@ def learner_for(
     if resampled:
         score = score._replace(per_parameter=score.per_parameter + _BOOTSTRAP_BIAS)
     exactly = method == "exact" or (
-        method == "auto" and "effort" not in options and exact.is_quick(cases)
+        method == "auto" and not options.keys() & {"effort", "start"} and exact.is_quick(cases)
     )
     if exactly:
         exact.refuse_too_many(cases)
     effort = None if exactly else as_count(options.get("effort", 1), "effort", least=0)
-    return Learner(partial(_by_score, constraints, score, effort), constraints)
+    start = starting_arrows(cases, constraints, options.get("start"))
+    return Learner(partial(_by_score, constraints, start, score, effort), constraints)
 
 
 def _check_options(method: str, options: dict[str, Any]) -> None:
@@ -193,7 +203,7 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
         raise unknown_name(method, _OPTIONS_OF, "method")
     for name in sorted(options.keys() - _OPTIONS_OF[method]):
         if not (owners := [other for other, own in _OPTIONS_OF.items() if name in own]):
-            known = {"method", "required", "forbidden", "tiers", "max_parents"}
+            known = {"method", "required", "forbidden", "allowed", "tiers", "max_parents"}
             raise unknown_name(name, sorted(known.union(*_OPTIONS_OF.values())), "option")
         raise InvalidInput(
             f"the method {method!r} takes no {name}, which is for {listed(map(repr, owners))}",
@@ -207,14 +217,19 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
 
 
 def _by_score(
-    constraints: Constraints, score: Score, effort: int | None, cases: Cases, seed: int
+    constraints: Constraints,
+    start: Arrows,
+    score: Score,
+    effort: int | None,
+    cases: Cases,
+    seed: int,
 ) -> Arrows:
     """Search with this effort, or exactly for None."""
 
     def learn(effort: int | None, complete: Cases) -> Arrows:
         if effort is None:
             return exact.best_dag(complete, score, constraints)
-        return search(complete, score, constraints, effort, seed)
+        return search(complete, score, constraints, start, effort, seed)
 
     if not cases.has_missing.any():
         return learn(effort, cases)

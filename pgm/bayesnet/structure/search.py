@@ -62,10 +62,12 @@ class _Round(NamedTuple):
     """The number of the patch in hand, its size, and how many of its two climbs are left."""
 
 
-def search(cases: Cases, score: Score, constraints: Constraints, effort: int, seed: int) -> Arrows:
-    """The best DAG found. With no effort, that is the top of one greedy climb."""
+def search(
+    cases: Cases, score: Score, constraints: Constraints, start: Arrows, effort: int, seed: int
+) -> Arrows:
+    """The best DAG found. With no effort, that is the top of one greedy climb from `start`."""
     require_room(cases, climber_memory(cases), _BYTES_PER_PAIR, "searching for a graph")
-    climber, rng = climber_for(cases, score, constraints), generator(seed)
+    climber, rng = climber_for(cases, score, constraints, start), generator(seed)
     nodes, rounds = len(cases.variables), _ROUNDS_PER_EFFORT * effort
     everyone, work = _lists(constraints.allowed), climber.counter.work
     table_work = 100 + (len(cases) // 8 if cases.weights is None else len(cases))
