@@ -11,7 +11,7 @@ import numpy as np
 from pgm.bayesnet.random_tables import random_cpts
 from pgm.core.cpt import CPT
 from pgm.core.evidence import Domain
-from pgm.core.names import Names, as_mapping, as_names
+from pgm.core.names import Names, NameSet, as_mapping, as_names
 from pgm.core.variable import State, Variable
 from pgm.graphs.base import Edges, Positions
 from pgm.graphs.marks import merged_marks
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pgm.bayesnet.provenance import Provenance
     from pgm.core.latex import Formula
     from pgm.data.cases import Rows
+    from pgm.data.discretize import Binning, Bins
     from pgm.data.encoding import States, Weights
     from pgm.data.fitting import Fitting
     from pgm.graphs.dag import DAG
@@ -52,6 +53,8 @@ class BayesNet(DiscreteModel):
     """How the CPTs were learned, if they came from `fit` or `update`."""
     provenance: Provenance | None = None
     """The counts behind the learned CPTs, and which were learned through latent variables."""
+    forced: NameSet = NameSet()
+    """The variables that `do` has forced."""
 
     def __init__(
         self,
@@ -136,6 +139,7 @@ class BayesNet(DiscreteModel):
         *,
         pseudocount: float | None = None,
         states: States = None,
+        bins: Binning | None = None,
         latent: States = None,
         weights: Weights = None,
         restarts: int | None = None,
@@ -152,6 +156,8 @@ class BayesNet(DiscreteModel):
                 The default is 1, and 0 gives maximum likelihood.
             pseudocount: In place of that, imagined cases for every cell; 1 is Laplace's rule.
             states: The states of any variables. Otherwise they come from the columns.
+            bins: For columns of measurements: the result of `pgm.discretize`, or a mapping from
+                each to a number of bins or a list of cuts. The network keeps them.
             latent: The number of states of each variable that has no column. The network's graph
                 marks these as unobserved.
             weights: How many cases each row stands for: a column's name, or the numbers.
@@ -172,7 +178,9 @@ class BayesNet(DiscreteModel):
         from pgm.graphs.dag import dag_of
 
         dag = dag_of(graph)
-        cases = read_cases(rows, dag.nodes, states=states, latent=latent, weights=weights)
+        cases = read_cases(
+            rows, dag.nodes, states=states, bins=bins, latent=latent, weights=weights
+        )
         no_column = as_names([] if latent is None else list(latent.keys()), "latent")
         no_column = tuple(name for name in no_column if name in dag.nodes)
         marks = merged_marks(dag.marks, {"unobserved": no_column})
@@ -214,11 +222,13 @@ class BayesNet(DiscreteModel):
         fit = update_cpts(cases, self.factors, self.provenance, weight, kept, search)
         return remembering(self._with(fit.cpts), fit.fitting, fit.provenance)
 
-    def _with(self, cpts: Iterable[CPT]) -> BayesNet:
+    def _with(self, cpts: Iterable[CPT], forced: Iterable[str] = ()) -> BayesNet:
         """A network with all that was declared of this one, whose CPTs have no new parents."""
         net = BayesNet.__new__(BayesNet)
         net._set(title=self.title, _positions=self._positions, _marks=self._marks)
         net._set(variables=self.variables, _domain=self._domain, factors=tuple(cpts))
+        if forced := self.forced.union(forced):
+            net._set(forced=NameSet(forced))
         return net
 
     @cached_property
@@ -233,6 +243,13 @@ class BayesNet(DiscreteModel):
     def cpt(self, name: str) -> CPT:
         """The CPT of one variable."""
         return self.factors[self._domain.number(name)]
+
+    @property
+    def bins(self) -> Bins:
+        """The bins of the variables that have them."""
+        from pgm.data.discretize import Bins
+
+        return Bins({name: own.cuts for name, own in self.variables.items() if own.cuts})
 
     @property
     def free_parameters(self) -> int:
@@ -257,18 +274,21 @@ class BayesNet(DiscreteModel):
         >>> asia.do({"lung": "yes"}).query("smoke")["yes"]
         0.5
         """
-        cpts, replaced, states = list(self.factors), [], self._domain.evidence(forced).states
+        cpts, replaced, (states, weights) = list(self.factors), [], self._domain.evidence(forced)
+        if len(weights) or np.count_nonzero(states >= 0) < len(() if forced is None else forced):
+            raise InvalidInput("do forces each variable to one state")
         for number in (states >= 0).nonzero()[0]:
             replaced.append(cpts[number])
             certain = np.zeros(len(cpts[number].child))
             certain[states[number]] = 1
             cpts[number] = CPT.unchecked((cpts[number].child,), certain)
+        names = [cpt.child.name for cpt in replaced]
         if self.provenance is None:
-            return self._with(cpts)
+            return self._with(cpts, names)
         provenance = self.provenance.intervened(replaced, trust_tables)
-        net = remembering(self._with(cpts), self.fitting, provenance)
+        net = remembering(self._with(cpts, names), self.fitting, provenance)
         if net._guard:
-            net._guard.require_some([cpt.child.name for cpt in replaced])
+            net._guard.require_some(names)
         return net
 
 

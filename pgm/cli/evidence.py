@@ -1,4 +1,4 @@
-"""Evidence as it is typed: `--given`, `--likelihood` and `--evidence`.
+"""Evidence as it is typed: `--given`, `--likelihood`, `--evidence` and `--do`.
 
 Names and states may hold any sign, as the state ">=7.5" does, so the model's own labels decide
 where an argument is split.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import click
 
@@ -22,12 +22,17 @@ if TYPE_CHECKING:
     from pgm.model import Model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+M = TypeVar("M")
 
 _WEIGHT = re.compile(r"(.+?):([^:,]+)(?:,|$)")
 
 _OPTIONS = [
     click.option(
-        "-g", "--given", multiple=True, metavar="NAME=STATE", help="An observed state. Repeatable."
+        "-g",
+        "--given",
+        multiple=True,
+        metavar="NAME=STATE",
+        help="An observed state, or A|B for one of several. Repeatable.",
     ),
     click.option(
         "-l",
@@ -59,15 +64,33 @@ def evidence_options(command: Command) -> Command:
     return command
 
 
+do_option = click.option(
+    "--do", multiple=True, metavar="NAME=STATE", help="A state that is forced. Repeatable."
+)
+
+
+def intervened(model: M, do: tuple[str, ...]) -> M:
+    """The model after the interventions that `--do` names."""
+    if not do:
+        return model
+    if not isinstance(model, pgm.BayesNet):
+        raise InvalidInput("--do takes arrows for causes, so it needs a Bayesian network")
+    return cast("M", model.do(read_findings(model, do, (), None, option="--do").given))
+
+
 def read_findings(
-    model: Model, given: tuple[str, ...], likelihood: tuple[str, ...], evidence: str | None
+    model: Model,
+    given: tuple[str, ...],
+    likelihood: tuple[str, ...],
+    evidence: str | None,
+    option: str = "--given",
 ) -> Findings:
     """All the evidence on a command line. Two findings on one variable must agree."""
     found = Findings({}, {})
     pairs = list(_from_file(evidence, model).items()) if evidence is not None else []
-    pairs += (pair for text in given for pair in _observations(text, model))
+    pairs += (pair for text in given for pair in _observations(text, model, option))
     for name, label in pairs:
-        state = _state(model.variables[name], label)
+        state = _finding(model.variables[name], label)
         if found.given.setdefault(name, state) != state:
             raise InvalidInput(f"{name} is given as both {found.given[name]} and {state}")
     for text in likelihood:
@@ -80,16 +103,16 @@ def read_findings(
     return found
 
 
-def _observations(text: str, model: Model) -> Iterator[tuple[str, str]]:
+def _observations(text: str, model: Model, option: str) -> Iterator[tuple[str, str]]:
     """NAME=STATE, or several of them between commas."""
-    variable, label = _split(text, model, "--given", "smoke=yes")
+    variable, label = _split(text, model, option, "smoke=yes")
     several = re.split(r",(?=[^,=]+=)", label)
     if len(several) == 1 or (not isinstance(variable, Continuous) and label in variable.states):
         yield variable.name, label
         return
     yield variable.name, several[0]
     for part in several[1:]:
-        yield from _observations(part, model)
+        yield from _observations(part, model, option)
 
 
 def _split(text: str, model: Model, option: str, example: str) -> tuple[Variable | Continuous, str]:
@@ -99,6 +122,14 @@ def _split(text: str, model: Model, option: str, example: str) -> tuple[Variable
         raise click.UsageError(f"{option} takes a name and '=', as in {example}, not {text!r}")
     cut = next((cut for cut in cuts if text[:cut].strip() in model.variables), cuts[0])
     return model.variables[text[:cut].strip()], text[cut + 1 :]
+
+
+def _finding(variable: Variable | Continuous, label: Any) -> Any:
+    """One state, or a list of those that a list or bars set side by side."""
+    if isinstance(variable, Continuous) or variable.matches(label):
+        return _state(variable, label)
+    several = label if isinstance(label, list) else str(label).split("|")
+    return [_state(variable, one) for one in several]
 
 
 def _state(variable: Variable | Continuous, label: object) -> Any:

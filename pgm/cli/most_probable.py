@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pgm.cli.evidence import evidence_options, read_findings
+from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
 from pgm.cli.inputs import read_model, split_names
 from pgm.cli.options import encoding_option, json_option, memory_option
 from pgm.cli.printing import print_json, print_table
@@ -17,13 +17,19 @@ from pgm.runtime.arrays import SMALLEST
 @click.command("most-probable", short_help="The most probable joint states.")
 @click.argument("source", metavar="MODEL")
 @evidence_options
+@do_option
 @click.option("--over", multiple=True, metavar="NAMES", help="Only these; the rest are summed out.")
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="The N best, best first.")
 @memory_option
 @encoding_option
 @json_option
 def most_probable(
-    source: str, over: tuple[str, ...], top: int | None, as_json: bool, **evidence: Any
+    source: str,
+    do: tuple[str, ...],
+    over: tuple[str, ...],
+    top: int | None,
+    as_json: bool,
+    **evidence: Any,
 ) -> None:
     """The most probable joint state of the variables that are not given.
 
@@ -34,7 +40,7 @@ def most_probable(
       pgm most-probable asia --given xray=yes
       pgm most-probable asia --given xray=yes --over lung,tub --top 3
     """
-    model = read_model(source)
+    model = intervened(read_model(source), do)
     names = split_names(over, model.variables) if over else None
     best = model.top_assignments(top or 1, *read_findings(model, **evidence), over=names)
     logs = [found.log_probability for found in best]

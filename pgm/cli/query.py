@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from pgm.cli.evidence import evidence_options, read_findings
+from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
 from pgm.cli.inputs import read_any_model, split_names
 from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
 from pgm.cli.printing import print_json, print_table
@@ -28,6 +28,7 @@ _BYTES_A_PRINTED_CELL = 200
 @click.argument("source", metavar="MODEL")
 @click.argument("targets", nargs=-1)
 @evidence_options
+@do_option
 @click.option("--each", is_flag=True, help="Each target's own distribution, not their joint one.")
 @click.option("--plan", is_flag=True, help="Print the steps of elimination, and run nothing.")
 @click.option(
@@ -43,6 +44,7 @@ _BYTES_A_PRINTED_CELL = 200
 def query(
     source: str,
     targets: tuple[str, ...],
+    do: tuple[str, ...],
     each: bool,
     plan: bool,
     gibbs: int | None,
@@ -58,10 +60,11 @@ def query(
     Examples:
       pgm query asia lung --given smoke=yes --given dysp=yes
       pgm query asia lung,tub --likelihood xray=yes:4,no:1
+      pgm query asia dysp --do smoke=no
       pgm query munin2.bif.gz --json
       pgm query grid.uai --evidence grid.uai.evid --memory-limit 16GiB
     """
-    model = read_any_model(source)
+    model = intervened(read_any_model(source), do)
     names = split_names(targets, model.variables)
     findings = read_findings(model, **evidence)
     if not isinstance(model, DiscreteModel):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from pgm.cli.evidence import evidence_options, read_findings
+from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
 from pgm.cli.inputs import read_any_model
 from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
 from pgm.cli.outputs import check_table_output, table_output_option
@@ -16,13 +16,20 @@ from pgm.cli.outputs import check_table_output, table_output_option
 @click.argument("source", metavar="MODEL")
 @click.argument("count", type=click.IntRange(min=1), default=10, metavar="[COUNT]")
 @evidence_options
+@do_option
 @seed_option
 @table_output_option
 @memory_option
 @encoding_option
 @json_option
 def sample(
-    source: str, count: int, seed: int | None, output: str | None, as_json: bool, **evidence: Any
+    source: str,
+    count: int,
+    do: tuple[str, ...],
+    seed: int | None,
+    output: str | None,
+    as_json: bool,
+    **evidence: Any,
 ) -> None:
     """COUNT independent exact draws (10 by default) that agree with the evidence.
 
@@ -36,6 +43,6 @@ def sample(
     from pgm.cli.tables import put_table
 
     check_table_output(output, as_json)
-    model = read_any_model(source)
+    model = intervened(read_any_model(source), do)
     given, likelihood = read_findings(model, **evidence)
     put_table(model.sample(count, given=given, likelihood=likelihood, seed=seed), output, as_json)

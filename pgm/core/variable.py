@@ -1,13 +1,15 @@
 """A discrete variable: a name and its labelled states."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pgm.core.label_values import as_state, in_float32, is_code, value_of
+from pgm.core.label_values import as_number, as_state, in_float32, is_code, value_of
 from pgm.core.names import check_name, in_order, listed, plain_text, refuse_repeats
-from pgm.runtime.checks import as_count
+from pgm.runtime.checks import as_count, as_floats
 from pgm.runtime.errors import InvalidInput, TooLarge, UnknownName
 from pgm.runtime.immutable import Immutable
 
@@ -25,19 +27,33 @@ class Variable(Immutable):
         states: The labels (text, numbers or booleans), or a count for the states 0, 1, ...
             Dates and intervals become their text.
         title: A longer description. It plays no part in equality.
+        cuts: For states that are bins, the values at which each after the first starts. A number
+            then stands for its bin. They play no part in equality either.
 
     >>> rain = pgm.Variable("Rain", ["yes", "no"])
     >>> rain.index("no"), rain.index(" YES")
     (1, 0)
+    >>> pgm.Variable("Age", ["child", "adult"], cuts=[18]).index(40)
+    1
     """
 
     name: str
     states: tuple[State, ...]
     title: str
+    cuts: tuple[float, ...] = ()
 
-    def __init__(self, name: str | int, states: Iterable[State] | int, *, title: str = "") -> None:
+    def __init__(
+        self,
+        name: str | int,
+        states: Iterable[State] | int,
+        *,
+        title: str = "",
+        cuts: ArrayLike = (),
+    ) -> None:
         name = check_name(name)
         self._set(name=name, states=_checked_states(name, states), title=str(title))
+        if type(cuts) is not tuple or cuts:
+            self._set(cuts=_checked_cuts(self, cuts))
 
     def index(self, label: object) -> int:
         """The position of the state with this label, or else with the same text or value."""
@@ -52,9 +68,8 @@ class Variable(Immutable):
     def unknown(self, label: object) -> UnknownName:
         """The error for a label that means no state, or several."""
         problem = "several states like" if self.matches(label) else "no state"
-        return UnknownName(
-            f"{self.name} has {problem} {label!r}; its states are {listed(map(repr, self.states))}"
-        )
+        states = listed(map(repr, self.states)) + ", or a number" * bool(self.cuts)
+        return UnknownName(f"{self.name} has {problem} {label!r}; its states are {states}")
 
     def matches(self, label: object) -> list[int]:
         """The positions of the states that this label could mean."""
@@ -62,6 +77,9 @@ class Variable(Immutable):
             return [self._positions[label]]
         except (KeyError, TypeError):
             by_text = self._positions_by_text.get(plain_text(label))
+        if self.cuts and not by_text:
+            number = None if isinstance(label, bool | np.bool_) else as_number(as_state(label))
+            return [] if number is None or number != number else [bisect_right(self.cuts, number)]
         return by_text or self._positions_by_value.get(value_of(label), [])
 
     def positions_in(self, other: "Variable") -> list[int]:
@@ -125,6 +143,20 @@ def as_variables(variables: Variable | Iterable[Variable], what: str) -> tuple[V
             raise InvalidInput(f"{what} must be pgm.Variable objects, not {variable!r}")
     refuse_repeats(tuple(variable.name for variable in found), what)
     return found
+
+
+def _checked_cuts(variable: Variable, cuts: ArrayLike) -> tuple[float, ...]:
+    name, points = variable.name, as_floats(cuts, f"the cuts of {variable.name}")
+    if points.shape == (0,):
+        return ()
+    is_rising = points.ndim == 1 and (points[:-1] < points[1:]).all()
+    if not (is_rising and np.isfinite(points).all() and len(points) == len(variable) - 1):
+        raise InvalidInput(
+            f"the cuts of {name} must be {len(variable) - 1} numbers in rising order"
+        )
+    if any(as_number(state) is not None for state in variable.states):
+        raise InvalidInput(f"a number stands for a bin of {name}, so no bin can be named by one")
+    return tuple(points.tolist())
 
 
 def _checked_states(name: str, states: Iterable[State] | int) -> tuple[State, ...]:

@@ -48,7 +48,7 @@ class Bins(Immutable):
     def __init__(self, cuts: Mapping[str, Sequence[float]]) -> None:
         cuts = as_mapping(cuts, "cuts maps columns to the values at which a new bin starts")
         points = {name: _checked_cuts(name, values) for name, values in cuts.items()}
-        variables = {name: Variable(name, _labels(values)) for name, values in points.items()}
+        variables = {name: Variable(name, _labels(own), cuts=own) for name, own in points.items()}
         self._set(cuts=ByName(points), variables=ByName(variables))
 
     def apply(self, rows: Rows) -> pd.DataFrame:
@@ -72,6 +72,10 @@ class Bins(Immutable):
 
     def __repr__(self) -> str:
         return text_table([[name, listed(v.states)] for name, v in self.variables.items()])
+
+
+Binning = Bins | Mapping[str, Cuts]
+"""Bins, or for some columns what `discretize` takes."""
 
 
 def discretize(
@@ -115,6 +119,14 @@ def discretize(
         else:
             cuts[name] = _chosen_cuts(name, numbers[np.isfinite(numbers)], asked, method)
     return Bins(cuts)
+
+
+def as_bins(rows: Rows, bins: Binning) -> Bins:
+    """The bins themselves, or those that `discretize` chooses for these columns of the rows."""
+    if isinstance(bins, Bins):
+        return bins
+    wanted = as_mapping(bins, "bins comes from pgm.discretize, or is like {'Age': 4}")
+    return discretize(rows, list(wanted), wanted) if wanted else Bins({})
 
 
 def _chosen_cuts(name: str, numbers: Floats, count: int, method: str) -> list[float]:

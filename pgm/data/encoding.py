@@ -4,9 +4,11 @@ For prediction, a variable with no column is unobserved. For learning, every var
 column, unless it is declared latent.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +26,9 @@ from pgm.runtime.arrays import Floats
 from pgm.runtime.checks import as_weights
 from pgm.runtime.errors import Advice, InvalidInput, UnknownName
 from pgm.runtime.memory import FEWER_ROWS, require_memory
+
+if TYPE_CHECKING:
+    from pgm.data.discretize import Binning
 
 States = Mapping[str, Any] | None
 """For some variables, a list of labels, a count, or a `Variable`."""
@@ -63,6 +68,7 @@ def read_cases(
     names: Iterable[str] | None = None,
     *,
     states: States = None,
+    bins: Binning | None = None,
     latent: States = _TAKES_NO_LATENT,
     ignore: Names | None = None,
     weights: Weights = None,
@@ -73,6 +79,7 @@ def read_cases(
         rows: The table.
         names: The variables, in order. By default, every column but the weights and `ignore`.
         states: Declared states of some of them.
+        bins: The bins of those whose columns hold measurements.
         latent: The states of those that have no column. A caller that passes this, even as None,
             takes `latent=` from its user, and errors then recommend it.
         ignore: Columns to pass over.
@@ -91,6 +98,8 @@ def read_cases(
         raise InvalidInput("there is nothing to learn: name a variable, or leave a column in")
     hidden = _declared(latent, names, "latent")
     declared = _declared(states, names, "states") | hidden
+    if bins is not None:
+        declared |= _binned(table, bins, names, declared)
     columns = match_columns(table, names)
     for name in names:
         if name in hidden and name in columns:
@@ -139,12 +148,30 @@ def _declared(states: States, names: Collection[str], what: str) -> dict[str, Va
     variables, usage = {}, f"{what} maps names to their states, as in {{'Rain': ['yes', 'no']}}"
     for name, labels in as_mapping(states, usage).items():
         if name in names:
-            variables[name] = Variable(
-                name, labels.states if isinstance(labels, Variable) else labels
-            )
+            variables[name] = _named(name, labels)
         elif not isinstance(labels, Variable):  # All of a larger model's variables will do.
             raise unknown_name(name, names)
     return variables
+
+
+def _named(name: str, labels: Any) -> Variable:
+    if isinstance(labels, Variable):
+        return Variable(name, labels.states, title=labels.title, cuts=labels.cuts)
+    return Variable(name, labels)
+
+
+def _binned(
+    table: UserTable, bins: Binning, names: Collection[str], declared: Mapping[str, Variable]
+) -> dict[str, Variable]:
+    """The variables among the names that have bins. Bins for other columns are not used."""
+    from pgm.data.discretize import as_bins
+
+    by_column = {table.find(name): own for name, own in as_bins(table, bins).variables.items()}
+    columns = match_columns(table, names)
+    found = {name: _named(name, by_column[at]) for name, at in columns.items() if at in by_column}
+    if both := [name for name, own in found.items() if declared.get(name, own) != own]:
+        raise InvalidInput(f"{both[0]} has both bins and other states", Advice("keep only one"))
+    return found
 
 
 def _coded(
@@ -185,11 +212,14 @@ def _coded(
 
 def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
     """The position of each cell's state, or `UNOBSERVED`."""
-    states = np.full(len(column.labels) + 1, UNOBSERVED, code_type([len(variable)]))
+    states = np.full(len(column.values) + 1, UNOBSERVED, code_type([len(variable)]))
+    if variable.cuts and column.values.dtype in (np.int64, np.float64):
+        states[:-1] = np.searchsorted(variable.cuts, column.values, side="right")
+        return states[column.picks]
     for pick, label in enumerate(column.labels):
         if (state := state_of(label, variable)) is not None:
             states[pick] = state
-        elif (holds := column.picks == pick).any():
+        elif not table.unseen_is_missing and (holds := column.picks == pick).any():
             row = row_name(table.frame.index, int(holds.argmax()))
             raise UnknownName(f"in {row}, {variable.unknown(label)}")
     if states[:-1].tolist() == list(range(len(column.labels))):

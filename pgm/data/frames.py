@@ -68,6 +68,9 @@ class UserTable:
     the file's spellings, where they would otherwise hold numbers and booleans.
     """
 
+    unseen_is_missing = False
+    """Whether a label that is no state of its variable counts as a missing value."""
+
     def __init__(self, rows: Rows, verbatim: bool = False) -> None:
         is_path = isinstance(rows, str | os.PathLike)
         self.from_file, self.verbatim = is_path or verbatim, verbatim

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast, get_args
 import numpy as np
 
 from pgm.core.cpt import CPT, conditional_of
-from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood
+from pgm.core.evidence import Domain, Evidence, Given, Likelihood, observed_in
 from pgm.core.factor import Factor, require_table
 from pgm.core.marginals import Marginals
 from pgm.core.names import ByName, Names, as_ordered_names, unknown_name
@@ -146,13 +146,13 @@ class DiscreteModel(Model):
 
     def probability(
         self,
-        event: Mapping[str, State],
+        event: Mapping[str, Any],
         given: Given = None,
         likelihood: Likelihood = None,
         *,
         engine: Engine = "auto",
     ) -> float:
-        """The probability that these variables have these states. An impossible event has 0.
+        """The probability of these states, or of one in each list. An impossible event has 0.
 
         >>> round(pgm.example("asia").probability({"smoke": "yes", "lung": "yes"}), 6)
         0.05
@@ -161,7 +161,7 @@ class DiscreteModel(Model):
 
     def log_probability(
         self,
-        event: Mapping[str, State],
+        event: Mapping[str, Any],
         given: Given = None,
         likelihood: Likelihood = None,
         *,
@@ -169,13 +169,13 @@ class DiscreteModel(Model):
     ) -> float:
         """The natural log of `probability`, however small that is; −inf for an impossible event."""
         evidence, engine = self._domain.evidence(given, likelihood), self._engine(engine)
-        asked, whole = self._domain.evidence(event).states, self._log_weight(evidence, engine)
+        asked, whole = self._domain.evidence(event), self._log_weight(evidence, engine)
         if self._guard:
-            self._guard.require(self._domain.assignment(asked), evidence)
-        if ((asked != evidence.states) & (np.minimum(asked, evidence.states) != UNOBSERVED)).any():
-            return -math.inf
-        both = evidence._replace(states=np.maximum(asked, evidence.states))
-        part = self._solver.log_weight(both, engine)
+            self._guard.require(
+                [self.variables[name].name for name in observed_in(event)], evidence
+            )
+        both = evidence.joined(asked)
+        part = None if both is None else self._solver.log_weight(both, engine)
         return -math.inf if part is None else min(part - whole, 0.0)
 
     def log_partition(

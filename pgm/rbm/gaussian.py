@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgm.core.continuous import Continuous, GaussianMixture
-from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood
+from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood, observed_in
 from pgm.core.factor import Factor
-from pgm.core.names import Names, as_mapping, as_ordered_names
+from pgm.core.names import Names, as_ordered_names
 from pgm.core.variable import Variable
 from pgm.inference.sampling.ais import Estimate, anneal
 from pgm.rbm.engine.chains import path_to
@@ -259,8 +259,7 @@ def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Cl
 def _measurements(rbm: GaussianRBM, given: Given) -> tuple[Floats, dict[str, Any]]:
     """For each visible unit the number that is given or NaN, and the rest of the evidence."""
     values, states = np.full(len(rbm.visible_names), np.nan), {}
-    findings = {} if given is None else as_mapping(given, "evidence maps names to values")
-    for name, value in findings.items():
+    for name, value in observed_in(given).items():
         unit = rbm.variables[name]
         if isinstance(unit, Variable):
             states[unit.name] = value

@@ -25,7 +25,16 @@ from pgm.runtime.errors import FormatError
 
 VERSION = 2
 
-_NEW_IN_VERSION_2 = {"marks", "learning", "spins", "scales", "categorical", "log_likelihoods"}
+_NEW_IN_VERSION_2 = {
+    "marks",
+    "learning",
+    "forced",
+    "cuts",
+    "spins",
+    "scales",
+    "categorical",
+    "log_likelihoods",
+}
 _EDGE_LISTS = {"DAG": ["edges"], "Graph": ["edges"], "PDAG": ["directed", "undirected"]}
 
 
@@ -52,7 +61,7 @@ def archive(thing: object) -> bytes:
 def _document(thing: object) -> Fields:
     """It has the lowest version that holds it, so an earlier release reads it whole or refuses."""
     fields = _fields(thing)
-    parts = [fields, *fields.get("machines", [])]
+    parts = [fields, *fields.get("machines", []), *fields.get("variables", [])]
     version = 2 if any(part.keys() & _NEW_IN_VERSION_2 for part in parts) else 1
     return {"format": "pgm", "version": version, **fields}
 

@@ -11,7 +11,7 @@ import numpy as np
 from pgm.bayesnet import BayesNet
 from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
-from pgm.core.names import ByName
+from pgm.core.names import ByName, NameSet
 from pgm.core.noisy_max import NoisyMax
 from pgm.core.structured import AnyFactor, Coupling, as_tables
 from pgm.core.variable import Variable, as_variables
@@ -35,6 +35,8 @@ def network_fields(net: BayesNet | MarkovNet) -> Fields:
     fields["factors"] = list(map(_factor_fields, _storable(net.factors)))
     fields |= attributes(net, "title", "positions")
     fields |= mark_fields(net.marks)
+    if forced := getattr(net, "forced", ()):
+        fields["forced"] = sorted(forced)
     if isinstance(net, BayesNet) and net.fitting and net.provenance:
         fields |= learning_fields(net.fitting, net.provenance)
         fields["replaced"] = list(map(_factor_fields, net.provenance.replaced))
@@ -59,6 +61,8 @@ def network_from(record: Record, kind: str) -> BayesNet | MarkovNet:
     net = BayesNet(factors, **common)
     if missing := [name for name in variables if name not in net.variables]:
         raise FormatError(f"{missing[0]} has no probability table")
+    if "forced" in record:
+        net._set(forced=NameSet(net.variables[name].name for name in record.names("forced")))
     if "learning" not in record:
         return net
     replaced: list[Any] = [_factor(item, variables) for item in record.records("replaced")]
@@ -68,16 +72,18 @@ def network_from(record: Record, kind: str) -> BayesNet | MarkovNet:
 
 
 def variable_fields(variable: Variable) -> Fields:
-    """A variable's name, states and title."""
+    """A variable's name, states, title and cuts."""
     states = [{"float": str(s)} if s in _INFINITIES.values() else s for s in variable.states]
     title = {"title": variable.title} if variable.title else {}
-    return {"name": variable.name, "states": states, **title}
+    cuts = {"cuts": variable.cuts} if variable.cuts else {}
+    return {"name": variable.name, "states": states, **title, **cuts}
 
 
 def variable_from(record: Record) -> Variable:
     """The inverse of `variable_fields`."""
     states = list(map(_state, record.get("states", list)))
-    return Variable(record.get("name", str), states, title=record.get("title", str, ""))
+    title, cuts = record.get("title", str, ""), record.array("cuts") if "cuts" in record else ()
+    return Variable(record.get("name", str), states, title=title, cuts=cuts)
 
 
 def _state(label: Any) -> Any:
