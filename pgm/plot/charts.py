@@ -36,12 +36,15 @@ class Chart(NamedTuple):
 
     inches: tuple[float, float]
     fill: Callable[[Axes], None]
+    title: str = ""
 
     def paint(self, ax: Axes) -> None:
         """Fill the axes. Where they are smaller than the chart's own size, so are its letters."""
         zoom = np.clip((np.array(ax.bbox.size) / ax.figure.dpi / self.inches).min(), 0.3, 1)
         with rc_context({"font.size": _FONT_SIZE * zoom, "axes.labelsize": "medium"}):
             self.fill(ax)
+        if self.title:
+            ax.set_title(one_line(self.title, 100), size=14, **LITERAL)
 
 
 def panels(ax: Axes, margins: Sequence[Margins], rows: int = 1) -> list[Axes]:

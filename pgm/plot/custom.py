@@ -69,7 +69,7 @@ def with_edge_colors(diagram: Diagram, colors: Colors, names: Collection[str]) -
 def with_edge_widths(diagram: Diagram, widths: Any, names: Collection[str]) -> Diagram:
     """Make each edge as thick as its number is large, beside the largest."""
     if hasattr(widths, "replicates"):  # The result of `edge_strength` has a share for any pair.
-        widths = {ends: widths[ends] for ends in (_ends(diagram, e) for e in diagram.edges)}
+        widths = {ends: widths[ends] for ends in (diagram.ends(e) for e in diagram.edges)}
     chosen, edges = _by_edge(diagram, widths, names, "edge_widths"), list(diagram.edges)
     for number, value in chosen.items():
         if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
@@ -120,7 +120,7 @@ def _by_edge(diagram: Diagram, values: Any, names: Collection[str], what: str) -
     A pair names the edge between two nodes whichever way it points, but the right way round wins.
     Pairs with no edge are passed over, so that one mapping serves several graphs.
     """
-    numbers = {_ends(diagram, edge): number for number, edge in enumerate(diagram.edges)}
+    numbers = {diagram.ends(edge): number for number, edge in enumerate(diagram.edges)}
     found = {}
     for pair, value in as_label_mapping(values, f"{what} must be a mapping from edges").items():
         if not isinstance(pair, tuple) or len(pair) != 2:
@@ -133,12 +133,8 @@ def _by_edge(diagram: Diagram, values: Any, names: Collection[str], what: str) -
     return found
 
 
-def _ends(diagram: Diagram, edge: Line) -> tuple[str, str]:
-    return diagram.nodes[edge.tail].label, diagram.nodes[edge.head].label
-
-
 def _edge_text(diagram: Diagram, edge: Line) -> str:
-    return (" → " if edge.arrow else " – ").join(_ends(diagram, edge))
+    return (" → " if edge.arrow else " – ").join(diagram.ends(edge))
 
 
 def _with_more_key(diagram: Diagram, meanings: list[Meaning]) -> Diagram:

@@ -9,13 +9,16 @@ import numpy as np
 from matplotlib.path import Path
 
 from pgm.plot import style
+from pgm.plot.annealing import frame_for
 from pgm.plot.canvas import LINE_HEIGHT, Canvas, lines_of, text_width
+from pgm.plot.geometry import SLIDE
 from pgm.plot.layout import (
     MOST_BENDS,
     MOST_ROUTED,
     Layout,
     Route,
     at_places,
+    compacted,
     in_layers,
     line_between,
     on_springs,
@@ -26,13 +29,14 @@ from pgm.plot.style import SMALL_SIZE, TITLE_SIZE, Look
 from pgm.runtime.arrays import Floats
 from pgm.runtime.errors import Advice, InvalidInput
 
-Arrangement = Literal["auto", "down", "across", "springs", "positions"]
+Arrangement = Literal["auto", "down", "across", "compact", "springs", "positions"]
 
 _NEEDS = {
     "positions": "a position for every node, with room between them for the edges",
+    "compact": f"a graph of at most {MOST_ROUTED} nodes and edges together, and not too tangled",
     "springs": f"a graph of at most {MOST_ROUTED} nodes and edges together",
 }
-_SLIDE = np.array([16, 10])
+_EASY_SLIDE, _FEW_NODES = 70, 30
 _SAMPLE_WIDTH, _KEY_GAP, _LEAST_WIDTH = 24.0, 16.0, 420.0
 
 
@@ -53,6 +57,14 @@ class Meaning(NamedTuple):
     sample: Literal["ellipse", "box", "line"] = "ellipse"
 
 
+class Caption(NamedTuple):
+    """A line of text beneath the key."""
+
+    words: str
+    details: Sequence[str] = ()
+    """Paler lines, set in under it."""
+
+
 class Diagram(NamedTuple):
     """What is to be drawn. The edges, taken from tail to head, form no cycle."""
 
@@ -64,6 +76,7 @@ class Diagram(NamedTuple):
     """Where the nodes should stand, at any scale."""
     layered: bool = True
     """Whether layers suit it better than springs."""
+    captions: Sequence[Caption] = ()
 
     def arranged(self, arrangement: Arrangement, most_bends: int = MOST_BENDS) -> Layout:
         """Places for the nodes and routes for the edges."""
@@ -76,6 +89,8 @@ class Diagram(NamedTuple):
             found = at_places(nodes, links, self.places)
         if arrangement == "springs" or (arrangement == "auto" and not self.layered):
             found = found or on_springs(nodes, links)
+        if arrangement == "compact":
+            found = compacted(nodes, links, in_layers(nodes, links, False, most_bends))
         if found is not None:
             return found
         if arrangement in _NEEDS:
@@ -84,14 +99,26 @@ class Diagram(NamedTuple):
                 Advice("let pgm choose", layout="auto"),
             )
         first = in_layers(nodes, links, arrangement == "across", most_bends)
-        if arrangement != "auto" or self._slides(first) < 70:
+        if arrangement != "auto" or self._slides(first) < _EASY_SLIDE:
             return first
         second = in_layers(nodes, links, True, most_bends)
-        return second if self._slides(second) < 0.8 * self._slides(first) else first
+        best = second if self._slides(second) < 0.8 * self._slides(first) else first
+        return (self._is_worth_compacting(best) and compacted(nodes, links, first)) or best
+
+    def _is_worth_compacting(self, layers: Layout) -> bool:
+        """Layers show the order of causes, so they are given up only for much larger letters."""
+        if len(self.nodes) < _FEW_NODES or not any(edge.arrow for edge in self.edges):
+            return False
+        frame = frame_for(np.array([node.size for node in self.nodes]))
+        return self._slides(layers) > max(_EASY_SLIDE, 1.3 * float((frame / SLIDE).max()))
+
+    def ends(self, edge: Line) -> tuple[str, str]:
+        """The labels of an edge's tail and head."""
+        return self.nodes[edge.tail].label, self.nodes[edge.head].label
 
     def _slides(self, layout: Layout) -> float:
         """The size of the smallest slide that holds it. At 70, names are still easy to read."""
-        return float(((np.ptp(layout.centres, axis=0) + self.nodes[0].size) / _SLIDE).max())
+        return float(((np.ptp(layout.centres, axis=0) + self.nodes[0].size) / SLIDE).max())
 
     def drawn(self, layout: Layout) -> Canvas:
         """The picture."""
@@ -106,6 +133,7 @@ class Diagram(NamedTuple):
         middle = (canvas.low[0] + canvas.high[0]) / 2
         width = max(canvas.high[0] - canvas.low[0], _LEAST_WIDTH)
         _draw_key(canvas, self.key, middle, width)
+        _draw_captions(canvas, self.captions, middle, width)
         if self.title:
             size = max(TITLE_SIZE, width / 70)
             canvas.high[1] += size / 2
@@ -121,6 +149,25 @@ def _even_lines(title: str, most_signs: int) -> list[str]:
         if len(even := lines_of(title, width)) == len(lines):
             return even
     return lines
+
+
+def _draw_captions(
+    canvas: Canvas, captions: Sequence[Caption], middle: float, most_width: float
+) -> None:
+    """One block, flush left, about the middle."""
+    lines: list[tuple[str, float, str]] = []
+    for words, details in captions:
+        for text, indent, colour in [
+            (words, 0, style.INK),
+            *((d, 14, style.SLATE) for d in details),
+        ]:
+            wrapped = lines_of(text, int(most_width / (0.47 * SMALL_SIZE)))
+            lines += [(line, indent + 28 * bool(i), colour) for i, line in enumerate(wrapped)]
+    width = max((indent + text_width(line, SMALL_SIZE) for line, indent, _ in lines), default=0)
+    y = canvas.low[1] - 6
+    for line, indent, colour in lines:
+        y -= LINE_HEIGHT * SMALL_SIZE + (0 if indent else 4)
+        canvas.write(middle - width / 2 + indent, y, line, SMALL_SIZE, colour, "left")
 
 
 def _draw_edge(canvas: Canvas, route: Route, origin: Floats, look: Look) -> None:

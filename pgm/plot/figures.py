@@ -15,11 +15,11 @@ from matplotlib.figure import Figure
 from pgm.core.evidence import Given, Likelihood
 from pgm.core.factor import Factor
 from pgm.core.names import Names, as_names, unknown_name
-from pgm.plot.canvas import LITERAL, one_line
 from pgm.plot.charts import Chart
 from pgm.plot.custom import Colors
 from pgm.plot.diagram import Arrangement
-from pgm.plot.subjects import Picture, Request, picture_of
+from pgm.plot.request import Request
+from pgm.plot.subjects import Picture, picture_of
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
 
@@ -40,6 +40,9 @@ def draw(
     layout: Arrangement = "auto",
     shape: Sequence[int] | None = None,
     title: str | None = None,
+    titles: bool = True,
+    exposure: Names | None = None,
+    outcome: Names | None = None,
     node_colors: Colors = None,
     edge_colors: Colors = None,
     edge_widths: Any = None,
@@ -49,16 +52,20 @@ def draw(
 
     Args:
         thing: What to draw.
-        kind: For a model: "graph", "marginals" (bars in the nodes), "factor_graph",
+        kind: For a model: "graph", "marginals" (bars in the nodes), "cpts", "factor_graph",
             "triangulation", "junction_tree" or "history"; for a Boltzmann machine also
             "weights". The default follows its size.
         given: Observed states, which are marked. The bars are then posteriors.
         likelihood: Soft evidence, likewise.
         marginals: Distributions for the bars in place of the exact ones, such as a sampler's.
         only: The variables to show. The rest still count in the bars.
-        layout: "down" or "across" for layers, "springs", or the nodes' own "positions".
+        layout: "down" or "across" for layers, "compact", "springs", or the nodes' own "positions".
         shape: The (rows, columns) of the image that an RBM's visible units form.
-        title: A heading.
+        title: A heading. The default is the model's title.
+        titles: Whether to show the titles of the model and its variables, or names alone.
+        exposure: Nodes to mark so, in place of the graph's own. Directed paths from them to the
+            outcome are stressed.
+        outcome: Likewise.
         node_colors: A colour of matplotlib's for any names. In place of a colour, a mapping such
             as `{"color": "red", "style": "dashed", "label": "missing"}` puts its label in the key.
         edge_colors: The same for any (parent, child) pairs.
@@ -83,23 +90,16 @@ def draw(
         raise InvalidInput(f"ax must be one matplotlib Axes, not a {type(ax).__name__}")
     names = None if only is None else as_names(only, "only")
     request = Request(
-        given,
-        likelihood,
-        marginals,
-        names,
-        layout,
-        shape,
-        title,
-        node_colors,
-        edge_colors,
-        edge_widths,
-    )
+        given, likelihood, marginals, names, layout, shape, title, titles,
+        exposure, outcome, node_colors, edge_colors, edge_widths,
+    )  # fmt: skip
     picture = picture_of(thing, kind, request)
     if ax is None:
         from matplotlib import pyplot
 
-        ax = _axes_for(picture, title, pyplot.figure)
-    return _painted(picture, title, ax)
+        ax = _axes_for(picture, pyplot.figure)
+    picture.paint(ax)
+    return ax
 
 
 def rendered(thing: Any, kind: str | None, request: Request, file_type: str, dpi: float) -> bytes:
@@ -108,7 +108,9 @@ def rendered(thing: Any, kind: str | None, request: Request, file_type: str, dpi
         if file_type == "svg":  # Its viewer brings the fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
         picture = picture_of(thing, kind, request)
-        figure = _painted(picture, request.title, _axes_for(picture, request.title, Figure)).figure
+        ax = _axes_for(picture, Figure)
+        picture.paint(ax)
+        figure = ax.figure
         assert isinstance(figure, Figure)
         dpi = min(dpi, math.sqrt(_MOST_PIXELS / figure.get_size_inches().prod()))
         if file_type == "png":
@@ -125,16 +127,9 @@ _FILE_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "pgm", "pdf.fontt
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def _axes_for(picture: Picture, title: str | None, new_figure: Callable[..., Figure]) -> Axes:
+def _axes_for(picture: Picture, new_figure: Callable[..., Figure]) -> Axes:
     width, height = picture.inches
-    above = _TITLE_INCHES if title and isinstance(picture, Chart) else 0
+    above = _TITLE_INCHES if isinstance(picture, Chart) and picture.title else 0
     scale = min(1, _MOST_INCHES / max(width, height), (_MOST_SQUARE_INCHES / width / height) ** 0.5)
     figure = new_figure(figsize=(scale * width, scale * (height + above)), layout="none")
     return figure.add_axes((0, 0, 1, height / (height + above)))
-
-
-def _painted(picture: Picture, title: str | None, ax: Axes) -> Axes:
-    picture.paint(ax)
-    if title and isinstance(picture, Chart):
-        ax.set_title(one_line(title, 100), size=14, **LITERAL)
-    return ax

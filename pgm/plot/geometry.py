@@ -10,6 +10,9 @@ from pgm.runtime.arrays import Floats
 CLEARANCE = 4.0
 """The least distance, in points, between an edge and a node that it passes."""
 
+SLIDE = np.array([16.0, 10.0])
+"""The proportions of a picture that fills a screen."""
+
 _GAP = 26.0
 _MOST_SPARSENESS = 60  # the area of a picture over that of its nodes
 
@@ -33,6 +36,13 @@ def spread(places: Floats, sizes: Floats) -> Floats | None:
             if area < 0.85 * least:
                 best, least = centres, area
     return best
+
+
+def stand_apart(centres: Floats, sizes: Floats, gap: float) -> bool:
+    """Whether every two boxes have this gap between them."""
+    first, second = np.triu_indices(len(centres), 1)
+    gaps = np.abs(centres[first] - centres[second]) - (sizes[first] + sizes[second]) / 2
+    return bool((gaps.max(axis=1) >= gap).all())
 
 
 def lines_are_clear(nodes: Sequence[Node], links: Sequence[Connection], centres: Floats) -> bool:

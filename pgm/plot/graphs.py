@@ -1,40 +1,58 @@
-"""Diagrams of graphs: bare, with posterior bars in the nodes, or marked with a d-separation."""
+"""Diagrams of graphs: their marks, and the titles, posterior bars or CPTs in their nodes."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
+from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
-from pgm.core.names import Names, as_names
+from pgm.core.names import Names, NameSet, as_names, plain_text
 from pgm.graphs.base import NamedGraph
-from pgm.graphs.dseparation.explanation import Explanation
 from pgm.graphs.triangulation import Triangulation
 from pgm.plot import style
+from pgm.plot.canvas import one_line
 from pgm.plot.diagram import Diagram, Line, Meaning
 from pgm.plot.layout import require_drawable
 from pgm.plot.nodes import Node, bars_of
 from pgm.plot.style import Look
+from pgm.plot.tables import cpt_table
 from pgm.runtime.arrays import Floats
 
 _NODE_MEANINGS = {
     style.GIVEN: "given",
     style.SOFT: "soft evidence",
+    style.FORCED: "intervention",
     style.UNOBSERVED: "unobserved",
     style.X_SET: "X",
     style.Y_SET: "Y",
     style.PRUNED: "pruned",
+    style.CLOSED: "closed valve",
 }
-_EDGE_MEANINGS = {style.CUT: "cut edge", style.OPEN: "open path", style.FILL_IN: "fill-in"}
+_EDGE_MEANINGS = {
+    style.CUT: "cut edge",
+    style.OPEN: "open path",
+    style.FILL_IN: "fill-in",
+    style.CAUSAL: "causal path",
+}
 
 
 def graph_diagram(
-    graph: Any, only: Names | None = None, given: Container[str] = (), soft: Container[str] = ()
+    graph: Any,
+    only: Names | None = None,
+    given: Container[str] = (),
+    soft: Container[str] = (),
+    marks: Mapping[str, NameSet] | None = None,
 ) -> Diagram:
-    """A `DAG`, `PDAG` or `Graph`, or the part of it among the nodes in `only`."""
+    """A `DAG`, `PDAG` or `Graph`, or the part of it among the nodes in `only`.
+
+    `marks` stand in for the graph's own.
+    """
+    marks = graph.marks if marks is None else marks
     names = graph.nodes if only is None else [graph.nodes[i] for i in sorted(graph.numbered(only))]
     require_drawable(len(names), 0)
     number = {name: i for i, name in enumerate(names)}
@@ -50,17 +68,65 @@ def graph_diagram(
     looks = [
         (given, style.GIVEN),
         (soft, style.SOFT),
-        (graph.unobserved, style.UNOBSERVED),
-        (graph.exposure, style.EXPOSURE),
-        (graph.outcome, style.OUTCOME),
+        (marks.get("unobserved", ()), style.UNOBSERVED),
+        (marks.get("exposure", ()), style.EXPOSURE),
+        (marks.get("outcome", ()), style.OUTCOME),
     ]
-    nodes = [_marked_node(graph, name, _first_look(name, looks)) for name in names]
+    nodes = [_marked_node(marks, name, first_look(name, looks)) for name in names]
     edges = [Line(a, b, True) for a, b in arrows] + _downward(lines, arrows, len(names))
     if isinstance(graph, Triangulation):
-        looks_of_edges = [(set(map(frozenset, graph.fill_in)), style.FILL_IN)]
-        edges = [e._replace(look=_first_look(_ends(e, names), looks_of_edges)) for e in edges]
+        fill_in = set(map(frozenset, graph.fill_in))
+        edges = [
+            e._replace(look=style.FILL_IN) if {names[e.tail], names[e.head]} in fill_in else e
+            for e in edges
+        ]
     places = _places(graph, names, arrows)
-    return _keyed(Diagram(nodes, edges, places=places, layered=bool(arrows)))
+    return keyed(Diagram(nodes, edges, places=places, layered=bool(arrows)))
+
+
+def with_causal_paths(diagram: Diagram, dag: Any, exposure: NameSet, outcome: NameSet) -> Diagram:
+    """Stress each edge of a directed path that leaves the exposure and reaches the outcome."""
+    onward = nx.DiGraph(edge for edge in dag.edges if edge[1] not in exposure)
+    onward.add_nodes_from(exposure | outcome)
+    caused = exposure.union(*(nx.descendants(onward, name) for name in exposure))
+    causing = outcome.union(*(nx.ancestors(onward, name) for name in outcome))
+    causal = {(a, b) for a, b in onward.edges if a in caused and b in causing}
+    edges = [
+        e._replace(look=style.CAUSAL) if diagram.ends(e) in causal else e for e in diagram.edges
+    ]
+    return keyed(diagram._replace(edges=edges))
+
+
+def with_forced(diagram: Diagram, cpts: Mapping[str, CPT]) -> Diagram:
+    """Mark the variables of an intervention, with the states that these CPTs make certain."""
+    nodes = list(diagram.nodes)
+    for number, node in enumerate(nodes):
+        if node.label in cpts:
+            cpt = cpts[node.label]
+            state = one_line(cpt.child.states[int(cpt.values.argmax())], 22)
+            nodes[number] = replace(node, look=style.FORCED).noted(f"forced to {state}")
+    return keyed(diagram._replace(nodes=nodes))
+
+
+def with_titles(diagram: Diagram, titles: Mapping[str, str]) -> Diagram:
+    """Titles head their nodes. A name that says something else stays, in small, for queries."""
+    nodes = list(diagram.nodes)
+    for number, node in enumerate(nodes):
+        if title := titles.get(node.label, "").strip():
+            same = _letters(title) == _letters(node.label)
+            name = "" if same else one_line(node.label)
+            nodes[number] = replace(node, title=title, note=name).noted(node.note)
+    return diagram._replace(nodes=nodes)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, plain_text(text)))
+
+
+def with_cpts(diagram: Diagram, cpt_of: Callable[[str], CPT]) -> Diagram:
+    """Each variable shows its CPT."""
+    nodes = [replace(n, shape="box", table=cpt_table(cpt_of(n.label))) for n in diagram.nodes]
+    return keyed(diagram._replace(nodes=nodes))
 
 
 def with_bars(diagram: Diagram, marginals: Mapping[str, Factor]) -> Diagram:
@@ -71,7 +137,7 @@ def with_bars(diagram: Diagram, marginals: Mapping[str, Factor]) -> Diagram:
             factor = marginals[node.label]
             bars = bars_of(factor.variables[0].states, factor.values.tolist())
             nodes[number] = replace(node, shape="box", bars=bars)
-    return _keyed(diagram._replace(nodes=nodes))
+    return keyed(diagram._replace(nodes=nodes))
 
 
 def marginals_diagram(marginals: Mapping[str, Factor], only: Names | None) -> Diagram:
@@ -83,66 +149,29 @@ def marginals_diagram(marginals: Mapping[str, Factor], only: Names | None) -> Di
     return with_bars(Diagram(list(map(Node, names)), [], places=places), marginals)
 
 
-def explanation_diagram(reasons: Explanation, only: Names | None = None) -> Diagram:
-    """The pruning test on its graph, with the open path and its valves if there is one."""
-    diagram = graph_diagram(reasons.graph, only)
-    names, path, pruned = [n.label for n in diagram.nodes], reasons.open_path, set(reasons.pruned)
-    valves = {valve.node: f"{valve.kind} valve" for valve in path.valves} if path else {}
-    notes = valves if reasons.graph.is_directed() else {}
-    looks = [
-        (reasons.x, style.X_SET),
-        (reasons.y, style.Y_SET),
-        (reasons.given.intersection(valves), style.GIVEN._replace(line=style.OPEN.line)),
-        (reasons.given, style.GIVEN),
-        (valves, style.OPEN),
-        (pruned, style.PRUNED),
-    ]
-    nodes = [
-        replace(
-            node,
-            look=_first_look(name, looks, node.look),
-            note=", ".join(filter(None, [node.note, notes.get(name)])),
-        )
-        for name, node in zip(names, diagram.nodes, strict=True)
-    ]
-    edge_looks: list[tuple[Container[Any], Look]] = [
-        (set(map(frozenset, path.edges if path else ())), style.OPEN),
-        (set(map(frozenset, reasons.cut)), style.CUT),
-        (
-            {frozenset(edge) for edge in reasons.graph.edges if pruned.intersection(edge)},
-            style.PRUNED,
-        ),
-    ]
-    edges = [
-        edge._replace(look=_first_look(_ends(edge, names), edge_looks)) for edge in diagram.edges
-    ]
-    return _keyed(diagram._replace(nodes=nodes, edges=edges, title=reasons.verdict))
-
-
-def _ends(edge: Line, names: Sequence[str]) -> frozenset[str]:
-    return frozenset([names[edge.tail], names[edge.head]])
-
-
-def _marked_node(graph: NamedGraph, name: str, look: Look) -> Node:
+def _marked_node(marked: Mapping[str, NameSet], name: str, look: Look) -> Node:
     """Marks are written under the name. A box, by custom, is a node that is conditioned on."""
-    marks = [mark for mark, names in graph.marks.items() if name in names]
+    marks = [mark for mark, names in marked.items() if name in names]
     held = "selected" in marks or "adjusted" in marks
     if look == style.UNOBSERVED:  # The key explains its dashes.
         marks.remove("unobserved")
     return Node(name, look, "box" if held else "ellipse", ", ".join(marks))
 
 
-def _first_look(
+def first_look(
     member: object, looks: Sequence[tuple[Container[Any], Look]], otherwise: Look = style.PLAIN
 ) -> Look:
+    """The look of the first group that has this member."""
     return next((look for members, look in looks if member in members), otherwise)
 
 
-def _keyed(diagram: Diagram) -> Diagram:
+def keyed(diagram: Diagram) -> Diagram:
     """The diagram with a key to the looks that it uses."""
     shapes = {node.look: node.shape for node in diagram.nodes}
     if any(look.fill == style.GIVEN.fill for look in shapes):
         shapes.setdefault(style.GIVEN, "ellipse")
+    if any(look.line == style.CLOSED.line for look in shapes):
+        shapes.setdefault(style.CLOSED, "ellipse")
     lines = {edge.look for edge in diagram.edges}
     key = [Meaning(w, look, shapes[look]) for look, w in _NODE_MEANINGS.items() if look in shapes]
     key += [Meaning(w, look, "line") for look, w in _EDGE_MEANINGS.items() if look in lines]
@@ -153,8 +182,6 @@ def _downward(
     lines: list[tuple[int, int]], arrows: list[tuple[int, int]], count: int
 ) -> list[Line]:
     """Undirected edges, each turned to agree with one order that the arrows follow."""
-    import networkx as nx
-
     graph = nx.DiGraph(arrows)
     graph.add_nodes_from(range(count))
     rank = {node: i for i, node in enumerate(nx.lexicographical_topological_sort(graph))}

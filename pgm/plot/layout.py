@@ -1,8 +1,9 @@
 """Where nodes stand and how edges run, so that nothing overlaps and no edge crosses a node.
 
 Graphviz sees only numbered shapes of fixed sizes, never the user's text. Its `dot` sets a graph in
-layers. Nodes placed by other means (springs, or positions from a file) are moved apart until they
-fit; their edges are straight if there is room, and otherwise Graphviz bends them around the nodes.
+layers. Nodes placed by other means (springs, annealing, or positions from a file) are moved apart
+until they fit; their edges are straight if there is room, and otherwise Graphviz bends them around
+the nodes.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import networkx as nx
 import numpy as np
 import pygraphviz
 
+from pgm.plot.annealing import annealed
 from pgm.plot.canvas import POINTS_AN_INCH
 from pgm.plot.geometry import (
     CLEARANCE,
@@ -25,6 +27,7 @@ from pgm.plot.geometry import (
     lying_flat,
     reach,
     spread,
+    stand_apart,
 )
 from pgm.plot.nodes import Node
 from pgm.runtime.arrays import Floats
@@ -111,6 +114,18 @@ def on_springs(nodes: Sequence[Node], links: Sequence[Connection]) -> Layout | N
     return at_places(nodes, links, places)
 
 
+def compacted(nodes: Sequence[Node], links: Sequence[Connection], start: Layout) -> Layout | None:
+    """The nodes packed into the shape of a slide. None if they are too many or too tangled."""
+    if len(nodes) + len(links) > MOST_ROUTED:
+        return None
+    sizes = np.array([node.size for node in nodes])
+    centres = annealed(sizes, links, start.centres)
+    for scale in (1, 1.15, 1.3):
+        if stand_apart(scale * centres, sizes, ARROW_LENGTH + CLEARANCE):
+            return _routed(nodes, links, scale * centres)
+    return None
+
+
 def at_places(nodes: Sequence[Node], links: Sequence[Connection], places: Floats) -> Layout | None:
     """The nodes in this arrangement, at any scale. None if no readable picture has it."""
     sizes = np.array([node.size for node in nodes])
@@ -122,6 +137,11 @@ def at_places(nodes: Sequence[Node], links: Sequence[Connection], places: Floats
             return Layout(scale * centres, [_straight(nodes, scale * centres, e) for e in links])
     if len(nodes) + len(links) > MOST_ROUTED:
         return None
+    return _routed(nodes, links, centres)
+
+
+def _routed(nodes: Sequence[Node], links: Sequence[Connection], centres: Floats) -> Layout | None:
+    """Edges that bend around the nodes in their way. None if Graphviz finds no clear routes."""
     # Graphviz may route an edge through nodes that stand exactly in line, so they are nudged.
     centres = centres + np.random.default_rng(0).uniform(-0.3, 0.3, centres.shape)
     for scale, splines in _ROUTINGS:

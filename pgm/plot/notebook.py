@@ -50,7 +50,9 @@ def representations(thing: Any) -> dict[str, str]:
 
 def _picture(thing: Any) -> str | None:
     kind: str | None = "graph"
-    if hasattr(thing, "weights"):
+    if hasattr(thing, "_drawn_as"):
+        kind, small = None, _is_small(thing._drawn_as()[0])
+    elif hasattr(thing, "weights"):
         kind, small = None, thing.weights.size <= _MOST_WEIGHTS
     elif isinstance(thing, NamedGraph) or len(getattr(thing, "variables", ())) <= MOST_NODES:
         small = _is_small(getattr(thing, "graph", thing))
@@ -59,7 +61,7 @@ def _picture(thing: Any) -> str | None:
     if not small:
         return None
     from pgm.plot.figures import rendered
-    from pgm.plot.subjects import Request
+    from pgm.plot.request import Request
 
     try:
         return rendered(thing, kind, Request(most_bends=_MOST_BENDS), "svg", 100).decode()

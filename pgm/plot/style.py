@@ -9,6 +9,7 @@ from typing import NamedTuple
 INK, SLATE, GREY, PALE, WHITE = "#1a1a1a", "#44505c", "#8c939a", "#e4e7ea", "#ffffff"
 BLUE, MIST = "#0072b2", "#eaf3fa"
 ORANGE, CREAM, VERMILION = "#e69f00", "#f5cb70", "#d55e00"
+GREEN, PURPLE = "#009e73", "#cc79a7"
 
 TITLE_SIZE, NAME_SIZE, SMALL_SIZE = 15.0, 13.0, 10.5
 DASHES, DOTS = (3.5, 2.5), (1.0, 2.2)
@@ -29,6 +30,7 @@ class Look(NamedTuple):
 PLAIN = Look()
 GIVEN = Look(fill="#c9ced3", line=INK, width=2.6)
 SOFT = Look(fill=PALE, line=INK, width=2.0, dashes=(2.2, 1.3))
+FORCED = Look(fill="#bfe7dc", line=GREEN, width=3.0)
 UNOBSERVED = Look(fill=WHITE, dashes=DASHES)
 EXPOSURE = Look(fill="#cfe5f5", line=BLUE, width=2.0)
 OUTCOME = Look(fill="#fbe9c0", line=ORANGE, width=2.0)
@@ -42,6 +44,8 @@ Y_SET = Look(fill=ORANGE, line=INK)
 PRUNED = Look(fill=WHITE, line="#aab0b6", width=1.1, dashes=DOTS, ink=GREY)
 CUT = Look(line=GREY, width=1.4, dashes=DASHES)
 OPEN = Look(fill=WHITE, line=VERMILION, width=3.2)
+CLOSED = Look(fill=WHITE, line=PURPLE, width=3.6)
+CAUSAL = Look(line=BLUE, width=2.4)
 FILL_IN = Look(line=VERMILION, width=1.6, dashes=DASHES)
 
 POSITIVE = Look(line=BLUE)

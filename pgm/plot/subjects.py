@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import numpy as np
 
 import pgm
-from pgm.core.evidence import Given, Likelihood
 from pgm.core.factor import Factor
 from pgm.core.marginals import Marginals
-from pgm.core.names import Names, as_mapping, as_names, listed
+from pgm.core.names import Names, as_mapping, listed
 from pgm.core.structured import Coupling
 from pgm.graphs.base import BYTES_AN_EDGE, NamedGraph
+from pgm.graphs.dag import DAG
 from pgm.graphs.dseparation.explanation import Explanation
 from pgm.graphs.junction_tree import JunctionTree
+from pgm.graphs.marks import merged_marks
 from pgm.model import DiscreteModel, Model
-from pgm.plot import custom, machines
+from pgm.plot import graphs, machines
 from pgm.plot.canvas import Canvas
 from pgm.plot.charts import Chart, history_chart, traces_chart
-from pgm.plot.diagram import Arrangement, Diagram
-from pgm.plot.graphs import explanation_diagram, graph_diagram, marginals_diagram, with_bars
-from pgm.plot.layout import MOST_BENDS, Layout, require_drawable
+from pgm.plot.diagram import Diagram
+from pgm.plot.layout import require_drawable
+from pgm.plot.request import Request
+from pgm.plot.separation import explanation_diagram
 from pgm.plot.structures import factor_graph_diagram, junction_tree_diagram
 from pgm.rbm import RBMStack
-from pgm.runtime.errors import Advice, InvalidInput, TooLarge
+from pgm.runtime.errors import Advice, InvalidInput, NotIdentified, TooLarge
 from pgm.runtime.memory import require_memory
 
 Picture = Canvas | Chart
@@ -34,62 +36,6 @@ MOST_WITH_BARS = 60
 _MOST_UNITS_IN_A_LAYER, _MOST_UNITS_IN_A_RING = 16, 12
 _MOST_EDGES_BUILT = 2_000_000
 _MARGINALS = "marginals must map names to distributions, as chains.marginals() does"
-
-
-class Request(NamedTuple):
-    """The options of `pgm.draw`, which describes them."""
-
-    given: Given = None
-    likelihood: Likelihood = None
-    marginals: Mapping[str, Factor] | None = None
-    only: Sequence[str] | None = None
-    layout: Arrangement = "auto"
-    shape: Sequence[int] | None = None
-    title: str | None = None
-    node_colors: custom.Colors = None
-    edge_colors: custom.Colors = None
-    edge_widths: Any = None
-    most_bends: int = MOST_BENDS
-
-    @property
-    def has_evidence(self) -> bool:
-        """Whether anything is given, hard or soft."""
-        return bool(_names_in(self.given) or _names_in(self.likelihood))
-
-    @property
-    def is_styled(self) -> bool:
-        """Whether it has colours or widths of the user's own."""
-        return any(
-            own is not None for own in (self.node_colors, self.edge_colors, self.edge_widths)
-        )
-
-    def over(self, defaults: Mapping[str, Any]) -> Request:
-        """The request with these options wherever it has none of its own."""
-        unset = self._field_defaults
-        return self._replace(
-            **{
-                option: value
-                for option, value in defaults.items()
-                if getattr(self, option) is unset[option]
-                or (option == "layout"
-                and self.layout == "auto")
-            }
-        )
-
-    def styled(self, diagram: Diagram, names: Collection[str]) -> Diagram:
-        """The diagram with the user's colours and widths. `names` are all that they may mention."""
-        if self.node_colors is not None:
-            diagram = custom.with_node_colors(diagram, self.node_colors, names)
-        if self.edge_colors is not None:
-            diagram = custom.with_edge_colors(diagram, self.edge_colors, names)
-        if self.edge_widths is not None:
-            diagram = custom.with_edge_widths(diagram, self.edge_widths, names)
-        return diagram
-
-    def drawn(self, diagram: Diagram, layout: Layout | None = None) -> Canvas:
-        """The diagram with the layout and title that were asked for."""
-        diagram = diagram if self.title is None else diagram._replace(title=self.title)
-        return diagram.drawn(layout or diagram.arranged(self.layout, self.most_bends))
 
 
 def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
@@ -102,12 +48,28 @@ def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
         other, options = thing._drawn_as()
         defaults = {option: value for option, value in options.items() if option != "kind"}
         return picture_of(other, kind or options.get("kind"), request.over(defaults))
-    kinds = _kinds(thing, request)
-    name = type(thing).__name__
+    if isinstance(thing, Model) and request.titles:
+        request = request.over({"title": thing.title})
+    kinds, name = _kinds(thing, request), type(thing).__name__
     if kind is not None and kind not in kinds:
         raise InvalidInput(f"a {name} has no picture {kind!r}; its kinds are {listed(kinds)}")
     kind = kind or next(iter(kinds))
-    marks_evidence = kind == "marginals" or (kind == "graph" and not _is_machine(thing))
+    _refuse_unused_options(thing, kind, request)
+    found = kinds[kind]()
+    if isinstance(found, Chart):
+        return found if request.title is None else found._replace(title=request.title)
+    if isinstance(found, Canvas):
+        return found
+    if request.is_styled:
+        found = request.styled(found, _names_of(thing))
+    if request.titles and kind != "junction_tree":
+        found = graphs.with_titles(found, _titles_in(thing))
+    return request.drawn(found)
+
+
+def _refuse_unused_options(thing: Any, kind: str, request: Request) -> None:
+    name = type(thing).__name__
+    marks_evidence = kind in ("marginals", "cpts") or (kind == "graph" and not _is_machine(thing))
     if request.has_evidence and not (marks_evidence and isinstance(thing, Model | NamedGraph)):
         raise InvalidInput(f"the picture {kind!r} of a {name} does not show evidence")
     if request.marginals is not None and not (kind == "marginals" and isinstance(thing, Model)):
@@ -116,15 +78,12 @@ def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
         kind == "weights" and isinstance(thing, pgm.RBM | RBMStack)
     ):
         raise InvalidInput("a shape is only for the picture 'weights' of an RBM")
-    of_variables = kind in ("graph", "marginals", "triangulation") and not (
-        kind == "graph" and _is_machine(thing)
-    )
+    of_variables = kind in ("marginals", "cpts", "triangulation") or marks_evidence
     if request.is_styled and not of_variables:
         raise InvalidInput(f"the picture {kind!r} of a {name} takes no colours or widths")
-    found = kinds[kind]()
-    if isinstance(found, Diagram) and request.is_styled:
-        found = request.styled(found, _names_of(thing))
-    return request.drawn(found) if isinstance(found, Diagram) else found
+    has_roles = request.exposure is not None or request.outcome is not None
+    if has_roles and not (of_variables and isinstance(thing, Model | NamedGraph)):
+        raise InvalidInput(f"the picture {kind!r} of a {name} takes no exposure or outcome")
 
 
 Kinds = dict[str, Callable[[], Diagram | Picture]]
@@ -142,7 +101,7 @@ def _kinds(thing: Any, request: Request) -> Kinds:
     if isinstance(thing, Explanation):
         return {"graph": lambda: explanation_diagram(thing, only)}
     if isinstance(thing, Marginals):
-        return {"marginals": lambda: marginals_diagram(thing, only)}
+        return {"marginals": lambda: graphs.marginals_diagram(thing, only)}
     if isinstance(thing, Model):
         return _kinds_of_model(thing, request)
     if isinstance(thing, RBMStack):
@@ -162,6 +121,8 @@ def _kinds(thing: Any, request: Request) -> Kinds:
 def _kinds_of_model(model: Model, request: Request) -> Kinds:
     only = request.only
     kinds = _kinds_of_discrete(model, request) if isinstance(model, DiscreteModel) else {}
+    if isinstance(model, pgm.BayesNet):
+        kinds["cpts"] = lambda: graphs.with_cpts(_marked_model(model, request), model.cpt)
     if isinstance(model, pgm.RBM):
         kinds["graph"] = lambda: request.drawn(*machines.rbm_diagram(model, only))
         kinds["weights"] = lambda: machines.rbm_weights(model, only, request.shape)
@@ -202,6 +163,14 @@ def _names_of(thing: Any) -> Collection[str]:
     return thing if isinstance(thing, Marginals) else set(getattr(thing, "graph", thing).nodes)
 
 
+def _titles_in(thing: Any) -> dict[str, str]:
+    """The title of each variable of a model or of marginals."""
+    if isinstance(thing, Marginals):
+        return {name: factor.variables[0].title for name, factor in thing.items()}
+    variables = thing.variables if isinstance(thing, DiscreteModel) else {}
+    return {name: variable.title for name, variable in variables.items()}
+
+
 def _graph_of(model: Any, only: Names | None) -> NamedGraph:
     """A model's graph, which is not built if it is sure to be too large."""
     require_drawable(len(model.variables) if only is None else 0, 0)
@@ -217,22 +186,25 @@ def _drawable_tree(model: DiscreteModel, only: Names | None) -> JunctionTree:
     return model.junction_tree()
 
 
-def _names_in(evidence: Any) -> tuple[str, ...]:
-    """The names in a mapping of evidence, or the bare names that a graph takes for it."""
-    return as_names(list(evidence.keys()) if hasattr(evidence, "keys") else evidence, "given")
-
-
 def _marked(graph: NamedGraph, request: Request) -> Diagram:
-    given, soft = (
-        graph.named(graph.numbered(_names_in(evidence)))
-        for evidence in (request.given, request.likelihood)
+    given, soft, exposure, outcome = (
+        graph.named(graph.numbered(names))
+        for names in (request.observed, request.weighed, request.exposure, request.outcome)
     )
-    return graph_diagram(graph, request.only, given, soft)
+    marks = merged_marks(graph.marks, {"exposure": exposure, "outcome": outcome})
+    diagram = graphs.graph_diagram(graph, request.only, given, soft, marks)
+    has_effect = isinstance(graph, DAG) and "exposure" in marks and "outcome" in marks
+    if has_effect and request.edge_colors is None:
+        return graphs.with_causal_paths(diagram, graph, marks["exposure"], marks["outcome"])
+    return diagram
 
 
 def _marked_model(model: DiscreteModel, request: Request) -> Diagram:
     model._domain.evidence(request.given, request.likelihood)  # Wrong states are refused.
-    return _marked(_graph_of(model, request.only), request)
+    diagram = _marked(_graph_of(model, request.only), request)
+    if isinstance(model, pgm.BayesNet):
+        return graphs.with_forced(diagram, {name: model.cpt(name) for name in model.forced})
+    return diagram
 
 
 def _with_marginals(model: DiscreteModel, request: Request) -> Diagram:
@@ -241,8 +213,8 @@ def _with_marginals(model: DiscreteModel, request: Request) -> Diagram:
     if marginals is None:
         try:
             marginals = model.marginals(request.given, request.likelihood)
-        except TooLarge as error:
-            raise TooLarge(
+        except (TooLarge, NotIdentified) as error:
+            raise type(error)(
                 error.reason, Advice("draw no bars", kind="graph"), *error.advice
             ) from None
     elif not isinstance(marginals, Mapping) or not all(
@@ -250,7 +222,7 @@ def _with_marginals(model: DiscreteModel, request: Request) -> Diagram:
         for name, factor in marginals.items()
     ):
         raise InvalidInput(_MARGINALS)
-    return with_bars(diagram, as_mapping(marginals, _MARGINALS))
+    return graphs.with_bars(diagram, as_mapping(marginals, _MARGINALS))
 
 
 def _fitting_chart(fitting: Any) -> Chart:

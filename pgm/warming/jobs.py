@@ -102,6 +102,12 @@ def _other_structure() -> None:
     pgm.score_structure(_rows(), pgm.example("sprinkler").graph)
 
 
+def _layout() -> None:
+    from pgm.plot.annealing import annealed
+
+    annealed(np.full((2, 2), 30.0), [(0, 1, True)], np.eye(2))
+
+
 JOBS: list[Callable[[], None]] = [
     _structure,
     _markov_chains,
@@ -109,6 +115,7 @@ JOBS: list[Callable[[], None]] = [
     _prediction,
     _missing_values,
     _other_structure,
+    _layout,
     _other_estimates,
     _graphs,
     _sampling,

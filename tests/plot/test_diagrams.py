@@ -7,7 +7,8 @@ from matplotlib.path import Path
 import pgm
 from pgm.plot import style
 from pgm.plot.canvas import Canvas
-from pgm.plot.nodes import Node, bars_of, percentage
+from pgm.plot.nodes import Node, bars_of
+from pgm.plot.tables import percentage
 from tests.plot.measuring import edges_through_nodes, faults, labels, overlapping_nodes, paths
 
 ASIA = pgm.example("asia")
@@ -23,7 +24,16 @@ def _picture(net, kind):
     return pgm.draw(net, kind)
 
 
-KINDS = ["graph", "marginals", "explanation", "factor_graph", "junction_tree", "moral", "cpdag"]
+KINDS = [
+    "graph",
+    "marginals",
+    "explanation",
+    "factor_graph",
+    "junction_tree",
+    "moral",
+    "cpdag",
+    "cpts",
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -37,7 +47,19 @@ def test_nothing_overlaps_in_200_nodes(data, kind):
     assert faults(_picture(pgm.load(data / "bif" / "andes.bif.gz"), kind)) == {}
 
 
-@pytest.mark.parametrize("layout", ["down", "across", "springs", "positions"])
+@pytest.mark.parametrize(("kind", "inches"), [("graph", (18, 12)), ("marginals", (29, 19))])
+def test_70_nodes_take_the_shape_of_a_screen(data, kind, inches):
+    ax = pgm.draw(pgm.load(data / "bif" / "hepar2.bif.gz"), kind)
+    assert (ax.figure.get_size_inches() < inches).all()
+    assert faults(ax) == {}
+
+
+@pytest.mark.parametrize("graph", ["A", "A; B; C", "A -> B"])
+def test_the_compact_layout_of_next_to_nothing(graph):
+    assert faults(pgm.draw(pgm.DAG(graph), layout="compact")) == {}
+
+
+@pytest.mark.parametrize("layout", ["down", "across", "compact", "springs", "positions"])
 @pytest.mark.parametrize("seed", range(4))
 def test_no_edge_crosses_a_node_of_a_random_graph(layout, seed):
     rng = np.random.default_rng(seed)
@@ -102,7 +124,7 @@ def test_a_pdag_has_arrowheads_only_on_its_arrows():
 def test_bars_show_the_posterior():
     soft = {"xray": {"yes": 1, "no": 1}}
     ax = pgm.draw(ASIA, given={"smoke": "yes", "dysp": "yes"}, likelihood=soft, only=["lung"])
-    assert labels(ax) == ["yes", "14.8%", "no", "85.2%", "lung"]
+    assert labels(ax) == ["yes", "14.8%", "no", "85.2%", "lung", "Asia"]
     track, bar = (np.ptp(path.vertices[:, 0]) for path in paths(ax, "marks")[2:4])
     assert bar / track == pytest.approx(0.148334, abs=1e-6)
     assert {"given", "soft evidence"} <= set(
@@ -118,7 +140,7 @@ def test_bars_from_elsewhere():
 
 def test_figures_never_overstate():
     figures = list(map(percentage, [0, 1e-9, 0.5, 1 - 1e-9, 1]))
-    assert figures == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]
+    assert figures == ["0%", "1.0e-9", "50.0%", "1−1.0e-9", "100%"]
     bars = bars_of(range(20), [i / 190 for i in range(20)])
     assert [state for state, _ in bars] == [*map(str, range(13, 20)), "(13 others)"]
     assert sum(share for _, share in bars) == pytest.approx(1)
@@ -170,7 +192,7 @@ def test_useless_positions_are_passed_over():
 
 def test_the_junction_tree_of_asia():
     ax = pgm.draw(ASIA, "junction_tree")
-    groups = [set(words.split(", ")) for words in labels(ax)[:-2]]
+    groups = [set(words.split(", ")) for words in labels(ax)[:-3]]
     assert (len(groups), len(paths(ax, "edges"))) == (6 + 5, 10)
     assert all(any(set(cpt.names) <= group for group in groups[:6]) for cpt in ASIA.factors)
 
@@ -181,7 +203,7 @@ def test_a_factor_graph_has_a_square_for_each_table():
     assert faults(ax) == {}
 
 
-@pytest.mark.parametrize("kind", ["graph", "marginals", "factor_graph", "junction_tree"])
+@pytest.mark.parametrize("kind", ["graph", "marginals", "cpts", "factor_graph", "junction_tree"])
 def test_names_stay_text(kind):
     net = pgm.BayesNet.random(pgm.DAG(nodes=ODD_NAMES), ["$a$", "$\\oops$"], seed=0)
     ax = pgm.draw(net, kind, title="$\\oops$")
