@@ -10,7 +10,7 @@ import numpy as np
 
 from pgm.bayesnet.random_tables import random_cpts
 from pgm.core.cpt import CPT
-from pgm.core.evidence import Domain
+from pgm.core.evidence import Domain, Given, Likelihood
 from pgm.core.names import Names, NameSet, as_mapping, as_names
 from pgm.core.variable import State, Variable
 from pgm.graphs.base import Edges, Positions
@@ -21,8 +21,11 @@ from pgm.runtime.errors import InvalidInput
 from pgm.runtime.ragged import Ragged, sorted_topologically
 
 if TYPE_CHECKING:
+    from pgm.bayesnet.counts import Counts
     from pgm.bayesnet.effects import Effects
+    from pgm.bayesnet.intervals import CredibleInterval
     from pgm.bayesnet.provenance import Provenance
+    from pgm.bayesnet.tornado import Tornado
     from pgm.core.latex import Formula
     from pgm.data.cases import Rows
     from pgm.data.discretize import Binning, Bins
@@ -192,7 +195,7 @@ class BayesNet(DiscreteModel):
     def update(
         self,
         rows: Rows,
-        weight: float = 10,
+        weight: float | None = None,
         *,
         fixed: Names = (),
         weights: Weights = None,
@@ -202,7 +205,11 @@ class BayesNet(DiscreteModel):
         tolerance: float = 1e-9,
         seed: int | None = None,
     ) -> BayesNet:
-        """The network after new cases, if each row of each CPT is worth `weight` earlier ones.
+        """The network after new cases.
+
+        A learned CPT remembers how many cases each of its rows stands for. So if the earlier rows
+        were complete, the result is that of fitting all the rows at once. A row written by hand is
+        worth 10 cases. With `weight`, every row is worth that many.
 
         The CPTs of the `fixed` variables stay as they are. A noisy gate stays a gate, and its own
         numbers are learned. Rows are read as by `predict`, and the other options are those of
@@ -255,6 +262,137 @@ class BayesNet(DiscreteModel):
     def free_parameters(self) -> int:
         """How many numbers it takes to fill the CPTs."""
         return sum(cpt.free_parameters for cpt in self.factors)
+
+    # How sure it is
+
+    def counts(self, name: str) -> Counts:
+        """The cases behind a learned CPT, as a factor that prints them beside its probabilities.
+
+        >>> rows = {"Rain": ["yes", "no", "no", "no"], "Grass": ["wet", "wet", "dry", "dry"]}
+        >>> pgm.BayesNet.fit(rows, "Rain -> Grass").counts("Grass")
+        Rain  Grass=dry  Grass=wet  cases
+        no    0.643 (2)  0.357 (1)      3
+        yes   0.167 (0)  0.833 (1)      1
+        """
+        from pgm.bayesnet.counts import counts_of
+
+        return counts_of(self.cpt(name), self.provenance)
+
+    def credible_interval(
+        self,
+        target: str | Mapping[str, Any],
+        state: Any = None,
+        given: Given = None,
+        likelihood: Likelihood = None,
+        *,
+        level: float = 0.95,
+        draws: int = 2000,
+        seed: int | None = None,
+    ) -> CredibleInterval:
+        """P(target = state | evidence), and how far from that the cases leave room for it to be.
+
+        The graph is taken as right, and so are any CPTs written by hand.
+
+        Args:
+            target: A name, or with no `state` an event of several variables, as for `probability`.
+            state: One of its states, or a list of them.
+            given: The observed states.
+            likelihood: Soft evidence.
+            level: The posterior probability that the true value is in the interval.
+            draws: How many networks to draw from the posterior.
+            seed: The seed.
+
+        >>> coin = pgm.BayesNet.fit({"Toss": ["heads"] * 30 + ["tails"] * 70}, "Toss")
+        >>> interval = coin.credible_interval("Toss", "heads", seed=0)
+        >>> round(interval.lower, 1), round(interval.upper, 1)
+        (0.2, 0.4)
+        """
+        from pgm.bayesnet.intervals import credible_interval
+
+        if isinstance(target, Mapping) == (state is not None):
+            raise InvalidInput("give a target and its state, or else an event such as {'A': 'yes'}")
+        event = target if isinstance(target, Mapping) else {target: state}
+        return credible_interval(self, event, given, likelihood, level, draws, seed)
+
+    def tornado(
+        self,
+        target: str,
+        state: State,
+        given: Given = None,
+        likelihood: Likelihood = None,
+        *,
+        spread: float = 0.5,
+    ) -> Tornado:
+        """How far P(target = state | evidence) moves if each number is off by the share `spread`.
+
+        One number moves at a time, and the rest of its row makes way in proportion. The largest
+        number in each row only makes way. The results are exact, and the widest swing comes first.
+
+        >>> widest = pgm.example("asia").tornado("lung", "yes", given={"smoke": "yes"})[0]
+        >>> widest.parameter, round(widest.low, 2), round(widest.high, 2)
+        ('P(lung=yes | smoke=yes)', 0.05, 0.15)
+        """
+        from pgm.bayesnet.tornado import tornado
+
+        return tornado(self, target, state, given, likelihood, spread)
+
+    # Edits. Each gives a new network, with the titles, positions, marks, bins and gates of this.
+
+    def with_cpts(self, *cpts: CPT) -> BayesNet:
+        """The network with these CPTs, each in place of its child's, or for a new variable.
+
+        >>> asia = pgm.example("asia")
+        >>> asia.with_cpts(asia.cpt("smoke").with_row({}, [0.2, 0.8])).query("smoke")["yes"]
+        0.2
+        """
+        from pgm.bayesnet import editing
+
+        return editing.with_cpts(self, cpts)
+
+    def with_edge(self, parent: str, child: str) -> BayesNet:
+        """The network with one more arrow, and the same distribution.
+
+        The child's rows are repeated for each state of its new last parent, ready to be changed. In
+        a noisy gate the new cause has no effect yet.
+        """
+        from pgm.bayesnet import editing
+
+        return editing.with_edge(self, parent, child)
+
+    def without_edge(self, parent: str, child: str) -> BayesNet:
+        """The network without an arrow. The child's CPT becomes P(child | its other parents).
+
+        That is the closest distribution with the new graph. Rows of probability zero average over
+        the parent's own distribution. A noisy gate takes the cause's average effect into its leak.
+        """
+        from pgm.bayesnet import editing
+
+        return editing.without_edge(self, parent, child)
+
+    def without(self, names: Names) -> BayesNet:
+        """The network without these variables. Each arrow out of them goes as in `without_edge`.
+
+        No arrow is added, so any dependence that ran through them is lost.
+        """
+        from pgm.bayesnet import editing
+
+        return editing.without(self, names)
+
+    def rename(
+        self,
+        names: Mapping[str, str] | None = None,
+        *,
+        states: Mapping[str, Mapping[Any, State]] | None = None,
+    ) -> BayesNet:
+        """The network with new names, and for some variables, by their old names, new states.
+
+        >>> net = pgm.example("asia").rename({"tub": "TB"}, states={"tub": {"yes": "present"}})
+        >>> net.variables["TB"].states
+        ('present', 'no')
+        """
+        from pgm.bayesnet import editing
+
+        return editing.rename(self, names, states)
 
     def do(self, forced: Mapping[str, State], *, trust_tables: bool = False) -> BayesNet:
         """The network in which these variables are forced to these states.

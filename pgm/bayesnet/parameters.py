@@ -19,7 +19,7 @@ from pgm.bayesnet.em import impossible_row
 from pgm.bayesnet.gate_learning import rebuilt, tables_of
 from pgm.bayesnet.incomplete import Task, learn_by_em
 from pgm.bayesnet.peaks import Search
-from pgm.bayesnet.provenance import Learned, Provenance
+from pgm.bayesnet.provenance import Learned, Provenance, row_weights
 from pgm.core.cpt import CPT
 from pgm.core.factor import Factor, require_table
 from pgm.core.names import NameSet
@@ -82,12 +82,13 @@ def update_cpts(
     cases: Cases,
     cpts: Sequence[CPT],
     before: Provenance | None,
-    weight: float,
+    weight: float | None,
     fixed: Collection[str],
     search: Search,
 ) -> Fit:
-    """The CPTs after the cases, if each of their rows is worth `weight` earlier ones."""
-    weight = as_amount(weight, "weight")
+    """The CPTs after the cases, if each row is worth `weight`, or its own cases."""
+    weight = None if weight is None else as_amount(weight, "weight")
+    before = before or Provenance({}, NameSet(), 1.0)
     free = [cpt for cpt in cpts if cpt.child.name not in fixed]
     kept = [cpt for cpt in cpts if cpt.child.name in fixed]
     if not free:
@@ -100,10 +101,13 @@ def update_cpts(
     _require_room(cases, cells, bool(gates) or _needs_em(cases, kept), copies=2)
     earlier = [cpt for cpt in free if not isinstance(cpt, NoisyMax)]
     earlier += [table for gate in gates for table in tables_of(gate)]
-    priors = [Factor.unchecked(cpt.variables, weight * cpt.values) for cpt in earlier]
-    task = Task(priors, kept, earlier, _telling_apart_in_update, gates, has_prior=weight > 0)
-    before = before or Provenance({}, NameSet(), 1.0)
-    known = before.tables.keys() - before.latent if weight else ()
+    records = {name: own for name, own in before.tables.items() if name not in before.forced}
+    priors = []
+    for cpt in earlier:
+        worth = row_weights(records.get(cpt.child.name), weight)
+        priors.append(Factor.unchecked(cpt.variables, worth[..., None] * cpt.values))
+    task = Task(priors, kept, earlier, _telling_apart_in_update, gates, has_prior=weight != 0)
+    known = before.tables.keys() - before.latent if weight != 0 else ()
     advice = Advice("let the present tables count", weight=1)
     fit = _learn(cases, task, search, advice, known)
     by_child = {cpt.child: cpt for cpt in fit.cpts}
@@ -147,7 +151,7 @@ def _learn(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
         values /= sums
         cpts.append(CPT.unchecked(table.variables, values))
         supported = np.logical_or.reduce(counts, axis=-1)
-        records[table.variables[-1].name] = Learned(frozen(counts), supported)
+        records[table.variables[-1].name] = Learned(frozen(counts), supported, worth=sums[..., 0])
     provenance = Provenance(records, NameSet(), _one_case(cases) / total)
     return Fit(cpts, Fitting("counting", total, ()), provenance)
 
@@ -175,11 +179,13 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
             (seen,) = family_counts(cases, [[numbers[n] for n in table.names if n not in latent]])
             seen = seen.reshape([1 if v.name in latent else len(v) for v in table.variables])
             supported = np.broadcast_to(seen.any(axis=-1), shape[:-1])
-        records[name] = Learned(frozen(estimate.counts), supported, through_latent)
+        worth = np.asarray((estimate.counts + table.values).sum(axis=-1))
+        inferred = np.asarray((estimate.counts - estimate.available).sum(axis=-1).clip(min=0))
+        records[name] = Learned(frozen(estimate.counts), supported, through_latent, worth, inferred)
     for gate in rebuilt(task.gates, (estimate.values for estimate in estimates[len(cpts) :])):
         cpts.append(gate)
         through_latent = gate.child.name in informed and not latent.isdisjoint(gate.names)
-        records[gate.child.name] = Learned.of_gate(through_latent)
+        records[gate.child.name] = Learned.uncounted(through_latent)
     return Fit(cpts, fitting, Provenance(records, latent, _one_case(cases) / fitting.cases))
 
 

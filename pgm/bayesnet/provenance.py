@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,11 @@ from pgm.runtime.arrays import Flags, Floats, frozen
 IMMATERIAL = 0.03
 """The largest share of a table or an answer that may rest on something other than cases."""
 
+WORTH_BY_HAND = 10.0
+"""As how many cases a row counts by default if no cases stand behind it."""
+
+_EVERY_ROW = frozen(np.array(True))
+
 
 class Learned(NamedTuple):
     """What stands behind one learned CPT."""
@@ -24,27 +30,44 @@ class Learned(NamedTuple):
     """For each row, whether a case observed it, or a CPT written by hand supplied it."""
     through_latent: bool = False
     """Whether the table was learned through a latent variable in its family."""
+    worth: Floats | None = None
+    """For each row, the cases and the prior's imagined ones. None if the table has no counts."""
+    inferred: Floats | None = None
+    """For each row, how much of its worth EM inferred from cases that missed part of the family."""
 
     @staticmethod
-    def of_gate(through_latent: bool) -> Learned:
-        """A noisy gate's few numbers speak for all of its rows, so it has no counts by row."""
-        return Learned(frozen(np.zeros(1)), np.array(True), through_latent)
+    def uncounted(through_latent: bool, supported: Flags = _EVERY_ROW) -> Learned:
+        """A table with no counts by row: a noisy gate, or one that has gained a parent."""
+        return Learned(frozen(np.zeros(1)), supported, through_latent)
 
-    def after(self, earlier: Learned | None, weight: float) -> Learned:
+    def after(self, earlier: Learned | None, weight: float | None) -> Learned:
         """This record of new cases, joined to that of the table whose rows were worth `weight`.
 
-        A table written by hand has no earlier record, and supports all of its rows.
+        With None they were worth what the earlier record says. A table written by hand has no
+        such record, and supports all of its rows.
         """
-        if not weight:
+        if weight == 0:
             return self
         if earlier is None:
-            return Learned(self.counts, self.supported | True, self.through_latent)
-        outweighed = weight * self.supported.size <= IMMATERIAL * float(self.counts.sum())
-        return Learned(
-            frozen(self.counts + earlier.counts),
-            self.supported | earlier.supported,
-            self.through_latent or (earlier.through_latent and not outweighed),
+            return self._replace(supported=self.supported | True)
+        before = np.broadcast_to(row_weights(earlier, weight), self.supported.shape).sum()
+        outweighed = before <= IMMATERIAL * float(self.counts.sum())
+        guessed = [self.inferred, earlier.inferred if weight is None else None]
+        return self._replace(
+            counts=frozen(self.counts + earlier.counts),
+            supported=self.supported | earlier.supported,
+            through_latent=self.through_latent or (earlier.through_latent and not outweighed),
+            inferred=reduce(np.add, known)
+            if (known := [g for g in guessed if g is not None])
+            else None,
         )
+
+
+def row_weights(learned: Learned | None, weight: float | None) -> Floats:
+    """As how many earlier cases each row of a table counts in `update`."""
+    if weight is None and learned is not None and learned.worth is not None:
+        return learned.worth
+    return np.array(WORTH_BY_HAND if weight is None else weight)
 
 
 class Provenance(NamedTuple):
@@ -71,13 +94,13 @@ class Provenance(NamedTuple):
         """The variables that `do` has forced."""
         return NameSet(cpt.child.name for cpt in self.replaced)
 
-    def updated(self, new: Provenance, cpts: Iterable[CPT], weight: float) -> Provenance:
+    def updated(self, new: Provenance, cpts: Iterable[CPT], weight: float | None) -> Provenance:
         """The record of these CPTs after `update`, whose cases have the record `new`."""
         tables, forced = dict(self.tables), self.forced
         for name, table in new.tables.items():
             if name not in forced:
                 tables[name] = table.after(tables.get(name), weight)
-        resolution = min(self.resolution, new.resolution) if weight else new.resolution
+        resolution = min(self.resolution, new.resolution) if weight != 0 else new.resolution
         after = self._replace(tables=tables, resolution=resolution)
         through_latent = after.through_latent
         families = (

@@ -57,8 +57,16 @@ def read_model(source: str) -> DiscreteModel:
     if not isinstance(model, pgm.DiscreteModel):
         raise InvalidInput(
             f"{source} has Gaussian units or ratings, and this command needs one distribution over "
-            "discrete variables. `pgm query`, `pgm rbm` and `pgm predict` with a TARGET take it"
+            "discrete variables. `pgm query`, `pgm rbm` and `pgm predict` with TARGETS take it"
         )
+    return model
+
+
+def read_network(source: str) -> pgm.BayesNet:
+    """The model that an argument names, for a command that needs CPTs."""
+    model = read_any_model(source)
+    if not isinstance(model, pgm.BayesNet):
+        raise InvalidInput(f"{source} has no CPTs, and this command needs a Bayesian network")
     return model
 
 

@@ -22,6 +22,7 @@ from pgm.cli.printing import print_facts, print_json
 from pgm.core.names import listed
 
 if TYPE_CHECKING:
+    from pgm.data.discretize import Bins
     from pgm.data.frames import UserTable
 
 _EDGE_LISTS = {"required", "forbidden", "allowed"}
@@ -58,6 +59,12 @@ _EDGE_LISTS = {"required", "forbidden", "allowed"}
     metavar="NAME[=A,B,...]",
     help="A column's states, in order; or with no list, all its values. Repeatable.",
 )
+@click.option(
+    "--bins",
+    multiple=True,
+    metavar="NAME[=N|=A,B,...]",
+    help="Cut a column of measurements into 4 or N bins, or at these values. Repeatable.",
+)
 @click.option("--latent", multiple=True, metavar="NAME=N", help="A node of --graph with no column.")
 @click.option("--weights", metavar="COLUMN", help="How many cases each row stands for.")
 @ignore_option
@@ -72,6 +79,7 @@ def learn(
     graph: str | None,
     equivalent_sample_size: float | None,
     states: tuple[str, ...],
+    bins: tuple[str, ...],
     latent: tuple[str, ...],
     weights: str | None,
     ignore: tuple[str, ...],
@@ -80,7 +88,7 @@ def learn(
     as_json: bool,
     **search: Any,
 ) -> None:
-    """Learn a Bayesian network's graph and tables from a CSV or TSV file. Values may be missing.
+    """Learn a Bayesian network's graph and tables from a table. Values may be missing.
 
     The edges are printed as their equivalence class: A -- B where the cases cannot tell which way
     an edge points.
@@ -89,6 +97,7 @@ def learn(
     Examples:
       pgm learn cases.csv --output net.json
       pgm learn cases.csv --ignore id --max-parents 2 --forbidden "age -> sex" -o net.bif
+      pgm learn people.xlsx --bins Age=18,65 --bins Income=5 --output net.json
       pgm learn cases.csv --graph "smoke -> lung -> xray" --output net.json
     """
     from pgm.cli.tables import read_table
@@ -103,6 +112,7 @@ def learn(
         check_output(output, MODELS, table, graph, search.get("start"))
     rows = read_table(table)
     shared: dict[str, Any] = {"states": _states(states, rows), "weights": weights, "seed": seed}
+    shared["bins"] = _bins(bins, rows)
     if graph is None:
         passed_over = split_names(ignore, rows.names)
         dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **_with_graphs(search))
@@ -144,6 +154,21 @@ def _states(arguments: tuple[str, ...], rows: UserTable) -> dict[str, list[str]]
         found = sorted((s for s in column.labels if not is_missing(s)), key=numbers_first)
         states[column.name] = split_names([labels]) or found
     return states or None
+
+
+def _bins(arguments: tuple[str, ...], rows: UserTable) -> Bins | None:
+    """One whole number is how many bins to make. For a single cut, it ends in a comma."""
+    wanted: dict[str, Any] = {}
+    for text in arguments:
+        name, _, cuts = (text, "", "") if text in rows.names else text.partition("=")
+        try:
+            if cuts.strip().isdecimal() or not cuts.strip():
+                wanted[name] = int(cuts.strip() or 4)
+            else:
+                wanted[name] = [float(cut) for cut in cuts.strip(" ,").split(",")]
+        except ValueError:
+            raise click.UsageError(f"write --bins like Age=4 or Age=18,65, not {text!r}") from None
+    return pgm.discretize(rows, list(wanted), wanted) if wanted else None
 
 
 def _latent(arguments: tuple[str, ...]) -> dict[str, int] | None:

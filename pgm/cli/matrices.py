@@ -44,7 +44,7 @@ def read_data(
     table = read_table(data)
     unwanted = {table.position(name) for name in split_names(ignore, table.names)}
     wanted = [position for position in range(len(table.names)) if position not in unwanted]
-    table = UserTable(table.frame.iloc[:, wanted], verbatim=True)
+    table = UserTable(table.frame.iloc[:, wanted], verbatim=table.verbatim)
     if divisor is None:
         return table
     matrix = read_matrix(table, names)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 )
 @click.argument("source", metavar="MODEL")
 @click.argument("table", metavar="TABLE")
-@click.argument("target", required=False)
+@click.argument("targets", nargs=-1)
 @ignore_option
 @click.option("--keep", multiple=True, metavar="COLUMNS", help="Columns to copy, such as an id.")
 @click.option(
@@ -33,6 +33,13 @@ if TYPE_CHECKING:
     show_default=True,
     help="What a row of probability zero gives: an error, or empty cells (nan or blank).",
 )
+@click.option(
+    "--unseen",
+    type=click.Choice(["error", "missing"]),
+    default="error",
+    show_default=True,
+    help="What a label that is no state of its variable counts as.",
+)
 @table_output_option
 @memory_option
 @encoding_option
@@ -40,16 +47,17 @@ if TYPE_CHECKING:
 def predict(
     source: str,
     table: str,
-    target: str | None,
+    targets: tuple[str, ...],
     ignore: tuple[str, ...],
     keep: tuple[str, ...],
     impossible: str,
+    unseen: str,
     output: str | None,
     as_json: bool,
 ) -> None:
-    """For each row of a CSV or TSV file: the most probable state of TARGET, and its distribution.
+    """For each row of a table: the most probable state of each of TARGETS, and its distribution.
 
-    Missing values are unobserved, and the target's own column is not used. With no TARGET, the
+    Missing values are unobserved, and no target's own column is used. With no TARGETS, the
     table comes back with each row's missing values filled by their jointly most probable states.
 
     \b
@@ -63,18 +71,23 @@ def predict(
     from pgm.cli.tables import put_table, read_table
 
     check_table_output(output, as_json, table)
-    model: Any = read_model(source) if target is None else read_any_model(source)
+    model: Any = read_model(source) if not targets else read_any_model(source)
     rows = read_table(table)
     kept = [rows.position(name) for name in split_names(keep, rows.names)]
     used = {rows.find(name) for name in model.variables}
     passed_over = split_names(ignore, rows.names) + [rows.names[i] for i in kept if i not in used]
-    on_zero: Literal["error", "nan"] = "error" if impossible == "error" else "nan"
-    if target is None:
-        result = model.impute(rows, impossible=on_zero, ignore=passed_over)
+    options = {"impossible": "error" if impossible == "error" else "nan", "ignore": passed_over}
+    options |= {"unseen": unseen} if isinstance(model, pgm.DiscreteModel) else {}
+    if not targets:
+        result = model.impute(rows, **options)
     else:
-        posteriors = model.predict_proba(rows, target, impossible=on_zero, ignore=passed_over)
-        answers = _answers(rows, model.variables[target], posteriors)
-        result = pd.concat([rows.frame.iloc[:, kept].reset_index(drop=True), answers], axis=1)
+        names = [model.variables[name].name for name in split_names(targets, model.variables)]
+        found = model.predict_proba(rows, names[0] if len(names) == 1 else names, **options)
+        answers = [
+            _answers(rows, model.variables[name], found if len(names) == 1 else found[name])
+            for name in names
+        ]
+        result = pd.concat([rows.frame.iloc[:, kept].reset_index(drop=True), *answers], axis=1)
         if result.columns.has_duplicates:
             twice = result.columns[result.columns.duplicated()][0]
             raise InvalidInput(

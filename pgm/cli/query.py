@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
+from pgm.bayesnet import BayesNet
+from pgm.cli.evidence import Findings, do_option, evidence_options, intervened, read_findings
 from pgm.cli.inputs import read_any_model, split_names
 from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
 from pgm.cli.printing import print_json, print_table
@@ -37,6 +38,12 @@ _BYTES_A_PRINTED_CELL = 200
     metavar="SWEEPS",
     help="Estimate each distribution by sampling, where exact inference is too large.",
 )
+@click.option(
+    "--interval",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="LEVEL",
+    help="For a learned network, credible intervals at this level, such as 0.95.",
+)
 @seed_option
 @memory_option
 @encoding_option
@@ -48,6 +55,7 @@ def query(
     each: bool,
     plan: bool,
     gibbs: int | None,
+    interval: float | None,
     seed: int | None,
     as_json: bool,
     **evidence: Any,
@@ -67,7 +75,11 @@ def query(
     model = intervened(read_any_model(source), do)
     names = split_names(targets, model.variables)
     findings = read_findings(model, **evidence)
-    if not isinstance(model, DiscreteModel):
+    if interval is not None:
+        if plan or gibbs or not names or not isinstance(model, BayesNet):
+            raise click.UsageError("--interval is for named TARGETS of a Bayesian network, alone")
+        _print_intervals(model, names, findings, interval, seed, as_json)
+    elif not isinstance(model, DiscreteModel):
         if plan or gibbs is not None:
             raise click.UsageError("--plan and --gibbs need a model of discrete variables")
         if len(names) > 1 and not each:
@@ -100,6 +112,28 @@ def query(
         _print_each(list(posteriors), {"probability": posteriors}, as_json)
     else:
         _print_joint(model.query(names, *findings), as_json)
+
+
+def _print_intervals(
+    net: BayesNet,
+    names: list[str],
+    findings: Findings,
+    level: float,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    columns: dict[str, dict[str, Factor]] = {"probability": {}, "lower": {}, "upper": {}}
+    variables, draws = [net.variables[name] for name in names], round(max(100 / (1 - level), 1000))
+    for variable in variables:
+        intervals = [
+            net.credible_interval(
+                variable.name, state, *findings, level=level, draws=draws, seed=seed
+            )
+            for state in variable.states
+        ]
+        for place, column in enumerate(columns.values()):
+            column[variable.name] = Factor(variable, [found[place] for found in intervals])
+    _print_each([variable.name for variable in variables], dict(columns), as_json)
 
 
 def _checked_marginals(chains: Chains) -> Mapping[str, Factor]:

@@ -20,7 +20,7 @@ from pgm.cli.printing import print_table
 from pgm.core.label_values import as_number
 from pgm.data.csv import ENCODING, read_delimited, read_stream
 from pgm.data.csv_layout import SEPARATORS
-from pgm.data.frames import UserTable
+from pgm.data.frames import UserTable, is_other_format
 from pgm.formats.shared.atomic import atomic_path
 from pgm.runtime.budget import block_length
 from pgm.runtime.parallel import spans
@@ -32,7 +32,9 @@ _BYTES_PER_CELL = 128
 
 
 def read_table(path: str) -> UserTable:
-    """The table in a CSV or TSV file, or with "-" on standard input."""
+    """The table in a file, or with "-" in CSV on standard input."""
+    if is_other_format(path):
+        return UserTable(path)
     if path != "-":
         return UserTable(read_delimited(path), verbatim=True)
     stream = io.TextIOWrapper(sys.stdin.buffer, ENCODING, newline="")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from pgm.core.factor import MOST_ROWS_PRINTED, Factor, labelled_rows, require_table, state_index
-from pgm.core.names import unknown_name
+from pgm.core.names import as_mapping, listed, unknown_name
 from pgm.core.table_literals import TableLiteral, as_weight_array, describe_row
 from pgm.core.variable import State, Variable, as_variables
 from pgm.runtime.arrays import Floats, frozen
@@ -120,6 +120,46 @@ class CPT(Factor):
         for row, states in enumerate(product(*(parent.states for parent in family[:-1]))):
             rows[row, child.index(function(*states))] = 1
         return CPT.unchecked(family, table)
+
+    @staticmethod
+    def from_frame(
+        frame: Any,
+        child: Variable | str | None = None,
+        parents: Iterable[Variable | str] | None = None,
+    ) -> CPT:
+        """A CPT from a table with a row for each joint state of the parents, as `to_frame` gives.
+
+        Args:
+            frame: A DataFrame, or the path of a CSV, Excel or Parquet file. The parents' states are
+                its named index, or else its first columns. Each other column is a state of the
+                child, headed like "wet" or like "Grass=wet". Percentages such as 90% will do.
+            child: The variable or its name, if neither the headings nor `columns.name` give it.
+            parents: The variables or their names, if the headings leave any doubt.
+
+        >>> sheet = {"Rain": ["yes", "no"], "Grass=wet": [0.9, 0.2], "Grass=dry": [0.1, 0.8]}
+        >>> pgm.CPT.from_frame(sheet)["no", "dry"]
+        0.8
+        """
+        from pgm.data.cpt_sheets import read_cpt
+
+        return read_cpt(frame, child, parents)
+
+    def with_row(self, parents: Mapping[str, State], row: TableLiteral) -> CPT:
+        """The CPT with another distribution for one joint state of the parents.
+
+        >>> pgm.example("asia").cpt("lung").with_row({"smoke": "no"}, [0.02, 0.98])
+        smoke  lung=yes  lung=no
+        yes         0.1      0.9
+        no         0.02     0.98
+        """
+        states = as_mapping(parents, "with_row maps each parent to its state")
+        if sorted(self._axes(states)) != list(range(len(self.parents))):
+            wanted = listed(self.names[:-1]) or "no variable, as it has no parents"
+            raise InvalidInput(f"a row of {self.child.name} needs a state for {wanted}")
+        table = self.values.copy()
+        place = tuple(parent.index(states[parent.name]) for parent in self.parents)
+        table[place] = as_weight_array(row, [self.child], f"a row of {self.child.name}")
+        return CPT(self.child, table, self.parents)
 
     @property
     def child(self) -> Variable:

@@ -74,6 +74,14 @@ class NoisyMax(CPT, Compound):
         causes = dict(zip(self.parents, effects, strict=True))
         return NoisyMax(self.child, causes, leak[0], self.levels)
 
+    def with_row(self, parents: Mapping[str, State], row: TableLiteral) -> CPT:
+        """Refused: one row of a gate's full table cannot change alone."""
+        raise InvalidInput(
+            f"{self.child.name} is a noisy gate, whose rows all follow from its causes' effects",
+            Advice("change those", "with_rows", rows=...),
+            Advice("make it a plain table first", "pgm.CPT.from_frame", frame=...),
+        )
+
     @cached_property
     def values(self) -> Floats:
         """The full table, built on first use. Raises `TooLarge` if it cannot be held."""

@@ -52,7 +52,7 @@ class Variable(Immutable):
     ) -> None:
         name = check_name(name)
         self._set(name=name, states=_checked_states(name, states), title=str(title))
-        if type(cuts) is not tuple or cuts:
+        if not isinstance(cuts, tuple) or cuts:
             self._set(cuts=_checked_cuts(self, cuts))
 
     def index(self, label: object) -> int:

@@ -26,7 +26,7 @@ _UNFIT = (ArithmeticError, AttributeError, TypeError, ValueError)
 def as_prediction(table: UserTable, variable: Variable, codes: Codes) -> Any:
     """The codes as cells like those of the variable's column, if the table has one."""
     position = table.find(variable.name)
-    if position is not None:
+    if position is not None and not variable.cuts:
         with suppress(InvalidInput):  # The column is not evidence, so it may hold anything.
             return as_column(table.column(position), variable, codes)
     return as_states(variable, codes)
@@ -47,7 +47,8 @@ def as_column(column: Column, variable: Variable, codes: Codes, keep: bool = Fal
     if not known and not (column.declared or column.verbatim):
         return as_states(variable, codes)
 
-    spellings = {state: pick for pick, state in reversed(known.items())}
+    # A measurement lies in its bin, but does not stand for it.
+    spellings = {} if variable.cuts else {state: pick for pick, state in reversed(known.items())}
     spellings |= {s: pick for pick, s in known.items() if labels[pick] == variable.states[s]}
     absent = [s for s in range(len(variable)) if s not in spellings and (codes == s).any()]
     spellings |= {state: len(labels) + number for number, state in enumerate(absent)}
@@ -108,7 +109,7 @@ def _original(state: State) -> object:
 def _like(example: object, variable: Variable, position: int) -> object:
     """A state as a label of the example's type, if that type can hold it."""
     state = variable.states[position]
-    if isinstance(example, str):
+    if isinstance(example, str) or variable.cuts:
         return str(state)
     if type(_original(state)) is not type(example):
         with suppress(*_UNFIT):

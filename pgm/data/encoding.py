@@ -221,7 +221,7 @@ def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
             states[pick] = state
         elif not table.unseen_is_missing and (holds := column.picks == pick).any():
             row = row_name(table.frame.index, int(holds.argmax()))
-            raise UnknownName(f"in {row}, {variable.unknown(label)}")
+            raise UnknownName(f"in {row}, {variable.unknown(label)}", *table.for_unseen)
     if states[:-1].tolist() == list(range(len(column.labels))):
         return column.picks
     return states[column.picks]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,18 @@ from pgm.core.names import listed, plain_text, spelled, unknown_name
 from pgm.data.cases import Codes, Rows, code_type
 from pgm.data.csv import BYTES_PER_LABEL, read_delimited
 from pgm.runtime.budget import block_length
-from pgm.runtime.errors import Advice, InvalidInput
+from pgm.runtime.errors import Advice, FormatError, InvalidInput
 from pgm.runtime.memory import FEWER_ROWS, require_memory
 from pgm.runtime.parallel import spans
 
 _ROWS_HASHED_AT_ONCE = 2**22
 _BYTES_PER_CELL_HASHED = 64
+# Only an empty cell is missing to pandas, which would take a state called None for one.
+_read_sheet = partial(pd.read_excel, keep_default_na=False, na_values=[""])
+_READERS: dict[str, Callable[[Any], pd.DataFrame]] = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _read_sheet),
+    ".parquet": pd.read_parquet,
+}
 
 
 @dataclass(frozen=True)
@@ -70,8 +77,11 @@ class UserTable:
 
     unseen_is_missing = False
     """Whether a label that is no state of its variable counts as a missing value."""
+    for_unseen: tuple[Advice, ...] = ()
+    """The ways on from such a label, if it does not."""
 
     def __init__(self, rows: Rows, verbatim: bool = False) -> None:
+        rows = _from_other_format(rows)
         is_path = isinstance(rows, str | os.PathLike)
         self.from_file, self.verbatim = is_path or verbatim, verbatim
         self.frame: pd.DataFrame = read_delimited(rows) if is_path else _as_frame(rows)
@@ -125,6 +135,26 @@ class UserTable:
 def as_table(rows: Rows) -> UserTable:
     """The rows as a `UserTable`, unless they are one already."""
     return rows if isinstance(rows, UserTable) else UserTable(rows)
+
+
+def is_other_format(path: object) -> bool:
+    """Whether this is the path of an Excel or Parquet file."""
+    return isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in _READERS
+
+
+def _from_other_format(rows: Rows) -> Rows:
+    """The first sheet of an Excel file, or a Parquet file. Anything else comes back as it is."""
+    if not is_other_format(rows):
+        return rows
+    try:
+        return _READERS[Path(rows).suffix.lower()](rows)
+    except ImportError as error:
+        way = Advice("install pgm[tables]")
+        raise FormatError(f"pandas cannot read it: {error}", str(rows), advice=[way]) from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError, MemoryError):
+        raise
+    except Exception as error:  # Each of pandas's readers has errors of its own.
+        raise FormatError(f"pandas cannot read it: {error}", str(rows)) from None
 
 
 def _factorized(cells: Any, held: int) -> tuple[Codes, Any]:
@@ -182,7 +212,7 @@ def _as_frame(rows: Rows) -> pd.DataFrame:
     if not isinstance(rows, Mapping):
         raise InvalidInput(
             "a table of cases is a DataFrame, a mapping of columns, a list of records, or the path "
-            f"of a CSV or TSV file, not {type(rows).__name__}"
+            f"of a CSV, TSV, Excel or Parquet file, not {type(rows).__name__}"
         )
     try:
         return pd.DataFrame(dict(rows), copy=False)

@@ -137,7 +137,7 @@ def _refuse_measurements(name: str, labels: list[Any], column: Column) -> None:
     if len(labels) <= most and 2 * len(labels) <= np.count_nonzero(column.picks >= 0):
         return
     if None not in map(as_number, labels):
-        coarser = Advice("cut it into bins", "pgm.discretize", rows=..., columns=name)
+        coarser = Advice("cut it into bins", bins={name: 4})
     elif None not in numbers:
         coarser = Advice("write its numbers like 1234.5 and cut it into bins")
     else:

@@ -94,6 +94,10 @@ class Distribution:
         self._domain = Domain(source.variables) if isinstance(source, Factor) else source._domain
         self.names = tuple(self._domain.numbers)
         evidence = self._domain.evidence(context)
+        if len(evidence.weights):
+            raise InvalidInput(
+                "independence is tested given one state of a variable, or given each"
+            )
         self._context = self._domain.assignment(evidence.states)
         if isinstance(source, Factor):
             self._source = source.condition(self._context)

@@ -16,7 +16,7 @@ from pgm.core.evidence import UNOBSERVED, Domain, Evidence
 from pgm.inference.cpt_parameters import linear_form, map_of, parameters_of
 from pgm.inference.factor_graph import FactorGraph
 from pgm.inference.table_solver import TableSolver
-from pgm.runtime.arrays import Floats, log_of
+from pgm.runtime.arrays import SMALLEST, Floats, log_of
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import room_beside, within
 from pgm.runtime.progress import Progress
@@ -56,6 +56,34 @@ def sensitivities(
     return found
 
 
+def swings(
+    domain: Domain, cpts: Sequence[CPT], target: int, state: int, evidence: Evidence, spread: float
+) -> tuple[float, list[Floats]]:
+    """P(target = state | evidence), and for each CPT what it becomes as each number moves.
+
+    An array has the numbers times 1 − `spread`, then times 1 + `spread`. The weights of the
+    evidence with and without the target are both linear in such a move, so their ratio is exact.
+    """
+    graph = FactorGraph(domain, map(linear_form, cpts), directed=True)
+    found, start, entries = [], 0, graph.tables.values
+    with within(room_beside(_BYTES_PER_ENTRY * len(entries), "the swings")):
+        partials = _Partials(graph, target, state, evidence)
+    for cpt in cpts:
+        parameters, mapping = parameters_of(cpt), map_of(cpt)
+        span, changes = slice(start, start := start + mapping.entry_count), []
+        for shares in partials.shares:
+            by_entry = _quotient(shares[span], entries[span])
+            own = parameters * mapping.to_parameters(by_entry).reshape(parameters.shape)
+            making_way = _quotient(parameters * _sum_of_others(own), _sum_of_others(parameters))
+            changes.append(1 + np.multiply.outer([-spread, spread], own - making_way))
+        found.append(partials.probability * _quotient(*changes))
+    return partials.probability, found
+
+
+def _quotient(top: Floats, bottom: Floats) -> Floats:
+    return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom > SMALLEST))
+
+
 class _Partials:
     """The derivatives by each table's entries, as if each entry could move alone."""
 
@@ -70,8 +98,12 @@ class _Partials:
         self._settled = evidence.states[target] != UNOBSERVED
         self._log_whole, cells = whole
         log_part, target_cells = solver.table_posteriors(self._with_target) or (-math.inf, cells)
-        self._probability = 0.0 if self._settled else math.exp(log_part - self._log_whole)
-        self._times_entries = self._probability * (target_cells - cells)
+        self.probability = math.exp(log_part - self._log_whole)
+        if self._settled:
+            self.probability, target_cells = float(evidence.states[target] == state), cells
+        self.shares = target_cells, cells
+        """The posterior probability that each entry is used: with the target, and without."""
+        self._times_entries = self.probability * (target_cells - cells)
 
     def of(self, table: int) -> Floats:
         """A slope beyond the range of floats is left infinite or NaN."""
@@ -99,7 +131,7 @@ class _Partials:
             cells = posterior.cells if posterior.in_logs else log_of(posterior.cells)
             return np.asarray(size * np.exp(cells + log_weight - self._log_whole))
 
-        return weights(self._with_target) - self._probability * weights(self._evidence)
+        return weights(self._with_target) - self.probability * weights(self._evidence)
 
 
 def _along_rows(partials: Floats, rows: Floats) -> Floats:

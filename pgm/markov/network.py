@@ -20,6 +20,7 @@ from pgm.runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pgm.data.cases import Rows
+    from pgm.data.discretize import Binning
     from pgm.data.encoding import States, Weights
     from pgm.data.fitting import Fitting
     from pgm.markov.parameters import MarkovMethod
@@ -92,6 +93,7 @@ class MarkovNet(DiscreteModel):
         *,
         method: MarkovMethod = "auto",
         states: States = None,
+        bins: Binning | None = None,
         latent: States = None,
         weights: Weights = None,
         seed: int | None = None,
@@ -108,6 +110,7 @@ class MarkovNet(DiscreteModel):
                 first if exact inference is cheap enough to run at every step. A part with missing
                 values never gets the second unasked, since that assumes more about them.
             states: The states of any variables. Otherwise they come from the columns.
+            bins: For columns of measurements, as in `BayesNet.fit`.
             latent: The number of states of each variable that has no column.
             weights: How many cases each row stands for: a column's name, or the numbers.
             seed: The same seed gives the same random starts, which only latent variables need.
@@ -124,7 +127,7 @@ class MarkovNet(DiscreteModel):
         checked = as_scopes(scopes)
         graph = scopes if isinstance(scopes, Graph) else Graph()
         names = dict.fromkeys(chain(graph.nodes, *checked))
-        cases = read_cases(rows, names, states=states, latent=latent, weights=weights)
+        cases = read_cases(rows, names, states=states, bins=bins, latent=latent, weights=weights)
         declared = {spelled(name) for name in states or ()}
         factors, fitting = fit_factors(cases, checked, penalty, method, seed, declared)
         never_observed = list(compress(cases.names, cases.codes.max(axis=1) < 0))

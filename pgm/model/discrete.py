@@ -24,7 +24,7 @@ from pgm.model.declaring import as_declared
 from pgm.model.guard import Guard
 from pgm.model.model import Model
 from pgm.model.solvers import solver_for
-from pgm.runtime.arrays import Floats, Ints
+from pgm.runtime.arrays import Ints
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, ImpossibleEvidence, InvalidInput
 
@@ -42,8 +42,9 @@ if TYPE_CHECKING:
     from pgm.inference.sampling.likelihood_weighting import WeightedDraws
     from pgm.inference.sampling.metropolis import Proposal
     from pgm.inference.sampling.transition import Transition
-    from pgm.model.influence import Impact
-    from pgm.model.rows import Impossible
+    from pgm.model.influence import Impacts, Sensitivity, Waterfall
+    from pgm.model.rows import Impossible, Unseen
+    from pgm.model.scenarios import Scenarios
 
 _ENGINES = get_args(Engine)
 
@@ -52,10 +53,11 @@ class DiscreteModel(Model):
     """A `Model` whose factors are tables, or products of tables.
 
     Where a method takes `rows`, that is a pandas or polars DataFrame, a mapping of columns, or the
-    path of a CSV or TSV file. Missing values are unobserved, and so is a variable with no column;
+    path of a table. Missing values are unobserved, and so is a variable with no column;
     but then a column that matches no variable must be listed in `ignore`, in case it is misspelt.
     Results keep the rows' index. A row of probability zero raises `ImpossibleEvidence`, or with
-    `impossible="nan"` gets NaN.
+    `impossible="nan"` gets NaN. A label that is no state is an error, or with `unseen="missing"` is
+    a missing value.
     """
 
     _directed: ClassVar[bool] = False
@@ -286,9 +288,7 @@ class DiscreteModel(Model):
                 self._guard.require([self.variables[target].name, other], evidence)
         return found
 
-    def impacts(
-        self, target: str, given: Given = None, likelihood: Likelihood = None
-    ) -> ByName[Impact]:
+    def impacts(self, target: str, given: Given = None, likelihood: Likelihood = None) -> Impacts:
         """How far each finding, hard or soft, moves the target given all the others, most first.
 
         >>> moved = pgm.example("asia").impacts("lung", given={"xray": "yes", "smoke": "yes"})
@@ -301,9 +301,50 @@ class DiscreteModel(Model):
 
         return impacts(self, target, given, likelihood)
 
+    def explain(
+        self,
+        target: str,
+        given: Given = None,
+        likelihood: Likelihood = None,
+        *,
+        state: State | None = None,
+    ) -> Waterfall:
+        """What moved one prediction: its probability as the findings come in, the strongest first.
+
+        The changes add up to the whole way from no evidence. Of two findings that tell the same,
+        the first gets the credit. `state` is by default the most probable. A finding on the target
+        itself is not used, so `given` can be a row of a table.
+
+        >>> pgm.example("asia").explain("lung", given={"smoke": "yes", "xray": "yes"})
+        finding      probability  change
+        no evidence        0.055       0
+        xray=yes          0.4887  0.4337
+        smoke=yes          0.646  0.1573
+        P(lung=yes) as the findings come in, the strongest first.
+        """
+        from pgm.model.influence import waterfall
+
+        return waterfall(self, target, state, given, likelihood)
+
+    def compare(self, scenarios: Mapping[str, Any], targets: Names | None = None) -> Scenarios:
+        """A DataFrame of the targets' distributions, with a column for each scenario.
+
+        A scenario is evidence, or another model, such as the result of `do` or of an edit. The
+        targets are by default all the variables.
+
+        >>> pgm.example("asia").compare({"all": {}, "smoker": {"smoke": "yes"}}, "lung")
+        scenario          all  smoker
+        variable state
+        lung     yes    0.055     0.1
+                 no     0.945     0.9
+        """
+        from pgm.model.scenarios import compare
+
+        return compare(self, scenarios, targets)
+
     def sensitivity(
         self, target: str, state: State, given: Given = None, likelihood: Likelihood = None
-    ) -> ByName[Floats]:
+    ) -> Sensitivity:
         """The derivative of P(target = state | evidence) by every entry of every CPT.
 
         As an entry rises, the rest of its row makes way in proportion, or evenly if it is all
@@ -316,6 +357,8 @@ class DiscreteModel(Model):
         array([ 0.09, -0.09])
         """
         from pgm.inference.sensitivity import sensitivities
+        from pgm.model.influence import Sensitivity
+        from pgm.model.reports import describe_query
 
         if not self._directed:
             raise InvalidInput("sensitivity is about CPTs, so it needs a BayesNet")
@@ -327,7 +370,8 @@ class DiscreteModel(Model):
             self._guard.require([domain.variables[number].name], evidence)
         cpts = cast("tuple[CPT, ...]", self.factors)
         found = sensitivities(domain, cpts, number, position, evidence)
-        return ByName(dict(sorted(found.items(), key=lambda item: -np.abs(item[1]).max())))
+        event = f"{domain.variables[number].name}={domain.variables[number].states[position]}"
+        return Sensitivity(found, cpts, describe_query(event, given, likelihood))
 
     # Independence
 
@@ -372,11 +416,17 @@ class DiscreteModel(Model):
     # Many rows at once
 
     def predict_proba(
-        self, rows: Rows, target: str, *, impossible: Impossible = "error", ignore: Names = ()
+        self,
+        rows: Rows,
+        target: Names,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
     ) -> pd.DataFrame:
         """Each row's distribution of the target, a column for each state.
 
-        The target's own column, if there is one, is not used.
+        A list of targets gives each one's distribution, under its name. No target's column is used.
 
         >>> rows = {"smoke": ["yes", "no", None], "xray": ["yes", None, "no"]}
         >>> pgm.example("asia").predict_proba(rows, "lung").round(3)
@@ -385,26 +435,38 @@ class DiscreteModel(Model):
         1     0.010  0.990
         2     0.001  0.999
         """
-        from pgm.model.rows import predict_proba
+        from pgm.model.rows import predict_proba, table_for
 
-        return predict_proba(self, rows, target, impossible, ignore)
+        return predict_proba(self, table_for(self, rows, unseen), target, impossible, ignore)
 
     def predict(
-        self, rows: Rows, target: str, *, impossible: Impossible = "error", ignore: Names = ()
-    ) -> pd.Series:
+        self,
+        rows: Rows,
+        target: Names,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
+    ) -> Any:
         """Each row's most probable state of the target, whose own column is not used.
 
-        The result has the type of that column, if there is one. A tie goes to the first state.
+        The Series has the type of that column, if there is one. A tie goes to the first state. A
+        list of targets gives a DataFrame with each one's own most probable state.
 
         >>> list(pgm.example("asia").predict({"smoke": ["yes", "no"]}, "dysp"))
         ['yes', 'no']
         """
-        from pgm.model.rows import predict
+        from pgm.model.rows import predict, table_for
 
-        return predict(self, rows, target, impossible, ignore)
+        return predict(self, table_for(self, rows, unseen), target, impossible, ignore)
 
     def impute(
-        self, rows: Rows, *, impossible: Impossible = "error", ignore: Names = ()
+        self,
+        rows: Rows,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
     ) -> pd.DataFrame:
         """A copy of the table, with each row's missing values at their most probable joint state.
 
@@ -416,12 +478,17 @@ class DiscreteModel(Model):
         0   yes  yes
         1    no   no
         """
-        from pgm.model.rows import impute
+        from pgm.model.rows import impute, table_for
 
-        return impute(self, rows, impossible, ignore)
+        return impute(self, table_for(self, rows, unseen), impossible, ignore)
 
     def log_likelihood(
-        self, rows: Rows, *, impossible: Impossible = "error", ignore: Names = ()
+        self,
+        rows: Rows,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
     ) -> pd.Series:
         """The natural log of each row's probability, with its missing values summed out.
 
@@ -429,9 +496,9 @@ class DiscreteModel(Model):
         0    0.05
         Name: log_likelihood, dtype: float64
         """
-        from pgm.model.rows import log_likelihood
+        from pgm.model.rows import log_likelihood, table_for
 
-        return log_likelihood(self, rows, impossible, ignore)
+        return log_likelihood(self, table_for(self, rows, unseen), impossible, ignore)
 
     # Draws and estimates
 

@@ -1,18 +1,23 @@
-"""Which variables and which findings an answer hangs on."""
+"""Which variables, findings and numbers an answer hangs on."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood
+from pgm.core.cpt import CPT
+from pgm.core.evidence import UNOBSERVED, Domain, Evidence, Given, Likelihood, observed_in
 from pgm.core.factor import Factor
-from pgm.core.names import ByName
+from pgm.core.names import ByName, listed
 from pgm.core.variable import State
+from pgm.inference.cpt_parameters import parameters_of
 from pgm.inference.solver import Solver
 from pgm.model.model import Model
-from pgm.runtime.arrays import log_of
+from pgm.model.reports import Report, describe_findings, describe_parameter
+from pgm.runtime.arrays import Floats, log_of, starts_of
+from pgm.runtime.progress import Progress
 
 
 class Impact(NamedTuple):
@@ -24,6 +29,65 @@ class Impact(NamedTuple):
     """The target's distribution if the finding is withdrawn."""
     shift: dict[State, float]
     """For each state of the target, what the finding adds to its probability, or takes away."""
+
+
+class Impacts(Report, ByName[Impact]):
+    """A mapping from each observed variable to its `Impact`, the greatest first."""
+
+    _headings, _labels = ("finding", "state", "without", "with", "shift"), 2
+
+    def __init__(self, found: dict[str, Impact], words: dict[str, str], posterior: Factor) -> None:
+        super().__init__(found)
+        self.words, self.posterior = words, posterior
+        self.summary = (
+            f"What each finding adds to P({listed(posterior.names)}), given all the others."
+        )
+
+    def _records(self) -> Iterator[Sequence[Any]]:
+        for name, impact in self.items():
+            for state, shift in impact.shift.items():
+                yield self.words[name], state, impact.without[state], self.posterior[state], shift
+
+
+class Step(NamedTuple):
+    """A probability after one more finding."""
+
+    finding: str
+    probability: float
+    change: float
+
+
+class Waterfall(Report):
+    """The way from a probability with no evidence to that with all of it, as `steps`."""
+
+    _headings = Step._fields
+
+    def __init__(self, steps: Sequence[Step], event: str) -> None:
+        self.steps, self.event, self.probability = tuple(steps), event, steps[-1].probability
+        self.summary = f"P({event}) as the findings come in, the strongest first."
+
+    def _records(self) -> Iterator[Sequence[Any]]:
+        return iter(self.steps)
+
+
+class Sensitivity(Report, ByName[Floats]):
+    """A mapping from each variable to the derivatives by its CPT, the steepest first."""
+
+    _headings = ("parameter", "value", "derivative")
+
+    def __init__(self, slopes: dict[str, Floats], cpts: Sequence[CPT], query: str) -> None:
+        super().__init__(dict(sorted(slopes.items(), key=lambda item: -np.abs(item[1]).max())))
+        self._cpts, self.query = cpts, query
+        self.summary = f"The derivative of {query} by each number."
+
+    def _records(self) -> Iterator[Sequence[Any]]:
+        slopes = np.concatenate([self[cpt.child.name] for cpt in self._cpts], axis=None)
+        starts = starts_of(self[cpt.child.name].size for cpt in self._cpts)
+        for at in np.argsort(-np.abs(slopes), kind="stable"):
+            number = int(starts.searchsorted(at, "right")) - 1
+            cpt, values = self._cpts[number], parameters_of(self._cpts[number])
+            place = tuple(map(int, np.unravel_index(at - starts[number], values.shape)))
+            yield describe_parameter(cpt, place), float(values[place]), float(slopes[at])
 
 
 def mutual_information(
@@ -47,16 +111,49 @@ def mutual_information(
     return ByName({domain.variables[n].name: float(nats[n]) for n in others})
 
 
-def impacts(model: Model, target: str, given: Given, likelihood: Likelihood) -> ByName[Impact]:
+def impacts(model: Model, target: str, given: Given, likelihood: Likelihood) -> Impacts:
     """Withdraw one finding at a time."""
-    posterior = model.query(target, given, likelihood)
-    hard = {} if given is None else dict(given.items())
-    soft = {} if likelihood is None else dict(likelihood.items())
-    found = {}
-    for name in hard | soft:
-        other_hard = {other: state for other, state in hard.items() if other != name}
-        without = model.query(target, other_hard, {o: w for o, w in soft.items() if o != name})
+    posterior, words, found = (
+        model.query(target, given, likelihood),
+        describe_findings(given, likelihood),
+        {},
+    )
+    for name in words:
+        without = _given_only(model, target, given, likelihood, words.keys() - {name})
         shifts = posterior.values - without.values
         shift = dict(zip(posterior.to_dict(), shifts.ravel().tolist(), strict=True))
         found[name] = Impact(float(np.abs(shifts).sum() / 2), without, shift)
-    return ByName(dict(sorted(found.items(), key=lambda item: -item[1].change)))
+    return Impacts(dict(sorted(found.items(), key=lambda item: -item[1].change)), words, posterior)
+
+
+def waterfall(
+    model: Model, target: str, state: State | None, given: Given, likelihood: Likelihood
+) -> Waterfall:
+    """Take in one finding at a time, always the one that moves the probability most."""
+    variable, words = model.variables[target], describe_findings(given, likelihood)
+    waiting = [name for name in words if model.variables[name] is not variable]
+    final = _given_only(model, target, given, likelihood, waiting)
+    state = variable.states[int(final.values.argmax()) if state is None else variable.index(state)]
+    steps, taken = [Step("no evidence", model.query(target)[state], 0.0)], list[str]()
+    with Progress("Findings", len(waiting)) as progress:
+        while waiting:
+            before = steps[-1].probability
+            after = {
+                n: _given_only(model, target, given, likelihood, [*taken, n])[state]
+                for n in waiting
+            }
+            name = max(after, key=lambda name: abs(after[name] - before))
+            steps.append(Step(words[name], after[name], after[name] - before))
+            taken.append(waiting.pop(waiting.index(name)))
+            progress.advance()
+    return Waterfall(steps, f"{variable.name}={state}")
+
+
+def _given_only(
+    model: Model, target: str, given: Given, likelihood: Likelihood, names: Collection[str]
+) -> Factor:
+    """The target's distribution given the findings on just these variables."""
+    hard = {name: finding for name, finding in observed_in(given).items() if name in names}
+    soft = {} if likelihood is None else {n: w for n, w in likelihood.items() if n in names}
+    posterior: Factor = model.query(target, hard, soft)
+    return posterior

@@ -3,62 +3,81 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from copy import copy
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from pgm.core.evidence import UNOBSERVED
-from pgm.core.names import Names, unknown_name
+from pgm.core.names import Names, as_ordered_names, check_choice, spelled, unknown_name
 from pgm.data.cases import Cases, Rows, distinct_rows, evidence_of, row_name, state_type
 from pgm.data.decoding import as_column, as_prediction, bytes_per_row, replaced
 from pgm.data.encoding import read_evidence
 from pgm.data.frames import UserTable
 from pgm.data.matching import evidence_columns
 from pgm.inference.rows.engine import Answers, row_completions, row_posteriors
-from pgm.runtime.errors import Advice, ImpossibleEvidence
+from pgm.runtime.errors import Advice, ImpossibleEvidence, InvalidInput
 
 if TYPE_CHECKING:
     from pgm.model.discrete import DiscreteModel
 
 Impossible = Literal["error", "nan"]
+Unseen = Literal["error", "missing"]
 
 _BYTES_PER_ROW_DECODED = 20  # One column's codes and labels, on their way back to the user's type.
 
 
 def predict_proba(
-    model: DiscreteModel, rows: Rows, target: str, impossible: Impossible, ignore: Names
+    model: DiscreteModel, table: UserTable, targets: Names, impossible: Impossible, ignore: Names
 ) -> pd.DataFrame:
-    """Each row's distribution of the target."""
-    states = state_type(model.variables[target]).categories.rename(target)
-    table = _as_table(model, rows)
-    cases, blocks = _row_posteriors(model, table, target, impossible, ignore, 8 * len(states))
-    posteriors = np.empty((len(cases), len(states)))
-    for block in blocks:
-        posteriors[block.rows] = block.values
-        posteriors[block.rows][np.isneginf(block.log_weights)] = np.nan
-    return pd.DataFrame(posteriors, cases.index, states, copy=False)
+    """Each row's distribution of a target, or of several side by side."""
+    names, frames = _names(model, targets), []
+    held = 8 * sum(len(model.variables[name]) for name in names)
+    cases = read_evidence(table, model._domain.variables, ignore=ignore, unread=names)
+    for name in names:
+        states = state_type(model.variables[name]).categories.rename(name)
+        posteriors = np.empty((len(cases), len(states)))
+        for block in _row_posteriors(model, table, cases, name, impossible, held):
+            posteriors[block.rows] = block.values
+            posteriors[block.rows][np.isneginf(block.log_weights)] = np.nan
+        frames.append(pd.DataFrame(posteriors, cases.index, states, copy=False))
+    if is_one(targets):
+        return frames[0]
+    return pd.concat(frames, axis=1, keys=names, names=["variable", "state"])
 
 
 def predict(
-    model: DiscreteModel, rows: Rows, target: str, impossible: Impossible, ignore: Names
-) -> pd.Series:
-    """Each row's most probable state of the target."""
-    table = _as_table(model, rows)
-    cases, blocks = _row_posteriors(
-        model, table, target, impossible, ignore, _BYTES_PER_ROW_DECODED
-    )
-    states = np.empty(len(cases), cases.codes.dtype)
-    for block in blocks:
-        best = block.values.argmax(axis=1)
-        states[block.rows] = np.where(np.isneginf(block.log_weights), UNOBSERVED, best)
-    cells = as_prediction(table, model.variables[target], states)
-    return pd.Series(cells, cases.index, cells.dtype, name=target, copy=False)
+    model: DiscreteModel, table: UserTable, targets: Names, impossible: Impossible, ignore: Names
+) -> pd.Series | pd.DataFrame:
+    """Each row's most probable state of a target, or of each of several."""
+    names, columns = _names(model, targets), []
+    cases = read_evidence(table, model._domain.variables, ignore=ignore, unread=names)
+    for name in names:
+        states, held = np.empty(len(cases), cases.codes.dtype), _BYTES_PER_ROW_DECODED * len(names)
+        for block in _row_posteriors(model, table, cases, name, impossible, held):
+            best = block.values.argmax(axis=1)
+            states[block.rows] = np.where(np.isneginf(block.log_weights), UNOBSERVED, best)
+        cells = as_prediction(table, model.variables[name], states)
+        columns.append(pd.Series(cells, cases.index, cells.dtype, name=name, copy=False))
+    return columns[0] if is_one(targets) else pd.concat(columns, axis=1)
 
 
-def impute(model: DiscreteModel, rows: Rows, impossible: Impossible, ignore: Names) -> pd.DataFrame:
+def is_one(targets: Names) -> bool:
+    """Whether this is one name, and not a list of them."""
+    return isinstance(spelled(targets), str)
+
+
+def _names(model: DiscreteModel, targets: Names) -> list[str]:
+    if not (names := as_ordered_names(targets, "the targets")):
+        raise InvalidInput("a prediction needs at least one target")
+    return [model.variables[name].name for name in names]
+
+
+def impute(
+    model: DiscreteModel, table: UserTable, impossible: Impossible, ignore: Names
+) -> pd.DataFrame:
     """The table with its missing values filled."""
-    table = _as_table(model, rows)
     cases = read_evidence(table, model._domain.variables, ignore=ignore)
     columns, codes = evidence_columns(table, cases.names, ignore), cases.codes
     _require_each_row(model, cases, list(columns))
@@ -77,10 +96,9 @@ def impute(model: DiscreteModel, rows: Rows, impossible: Impossible, ignore: Nam
 
 
 def log_likelihood(
-    model: DiscreteModel, rows: Rows, impossible: Impossible, ignore: Names
+    model: DiscreteModel, table: UserTable, impossible: Impossible, ignore: Names
 ) -> pd.Series:
     """The log of each row's probability."""
-    table = _as_table(model, rows)
     cases = read_evidence(table, model._domain.variables, ignore=ignore)
     if model._guard:
         columns = evidence_columns(table, cases.names, ignore)
@@ -94,25 +112,28 @@ def log_likelihood(
     return pd.Series(logs, cases.index, name="log_likelihood", copy=False)
 
 
-def _as_table(model: DiscreteModel, rows: Rows) -> UserTable:
-    return rows if isinstance(rows, UserTable) else UserTable(model._named_rows(rows))
+def table_for(model: DiscreteModel, rows: Rows, unseen: Unseen) -> UserTable:
+    """The rows with named columns, set to read labels that are no states as the user asks."""
+    check_choice(unseen, "way with unseen labels", get_args(Unseen))
+    table = copy(rows) if isinstance(rows, UserTable) else UserTable(model._named_rows(rows))
+    table.unseen_is_missing = unseen == "missing"
+    table.for_unseen = (Advice("take such labels for missing values", unseen="missing"),)
+    return table
 
 
 def _row_posteriors(
     model: DiscreteModel,
     table: UserTable,
+    cases: Cases,
     target: str,
     impossible: Impossible,
-    ignore: Names,
     bytes_per_row: int,
-) -> tuple[Cases, Iterator[Answers]]:
+) -> Iterator[Answers]:
     """`bytes_per_row` is what the caller's result takes."""
-    number, variables = model._domain.number(target), model._domain.variables
-    cases = read_evidence(table, variables, ignore=ignore, unread=[variables[number].name])
-    _require_each_row(model, cases, [variables[number].name])
+    _require_each_row(model, cases, [target])
     held = table.size + bytes_per_row * len(cases)
-    blocks = row_posteriors(model._solver, cases.codes, number, held)
-    return cases, _possible_rows(model, blocks, cases, impossible)
+    blocks = row_posteriors(model._solver, cases.codes, model._domain.number(target), held)
+    return _possible_rows(model, blocks, cases, impossible)
 
 
 def _possible_rows(

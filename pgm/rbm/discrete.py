@@ -22,9 +22,7 @@ from pgm.runtime.errors import TooLarge
 from pgm.runtime.memory import require_memory
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from pgm.model.rows import Impossible
+    from pgm.model.rows import Impossible, Unseen
     from pgm.rbm.visible import VisibleLayer
 
 _BYTES_PER_BIAS_FACTOR = 1000
@@ -51,32 +49,55 @@ class DiscreteRBM(RBM, DiscreteModel):
         return (*visible, *hidden, SoftmaxCoupling(units, weights))
 
     def predict_proba(
-        self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
-    ) -> pd.DataFrame:
-        """As `RBM.predict_proba`. Hidden units can be the target or have columns, too."""
-        return self._by_either("predict_proba", rows, target, impossible=impossible, ignore=ignore)
+        self,
+        rows: Data,
+        target: Names,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
+    ) -> Any:
+        """As `RBM.predict_proba`. It also takes hidden units, and all that any model does."""
+        return self._by_either("predict_proba", rows, target, impossible, ignore, unseen)
 
     def predict(
-        self, rows: Data, target: str, *, impossible: Impossible = "error", ignore: Names = ()
-    ) -> pd.Series:
+        self,
+        rows: Data,
+        target: Names,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
+    ) -> Any:
         """Each row's most probable state of the target, by `predict_proba`."""
-        return self._by_either("predict", rows, target, impossible=impossible, ignore=ignore)
+        return self._by_either("predict", rows, target, impossible, ignore, unseen)
 
-    def _by_either(self, method: str, rows: Data, target: str, **options: Any) -> Any:
+    def log_likelihood(
+        self, rows: Data, *, impossible: str = "error", ignore: Names = (), unseen: Unseen = "error"
+    ) -> Any:
+        """As `RBM.log_likelihood`."""
+        from pgm.model.rows import table_for
+
+        return super().log_likelihood(rows if unseen == "error" else table_for(self, rows, unseen))
+
+    def _by_either(
+        self, method: str, rows: Data, target: Any, impossible: str, ignore: Names, unseen: Unseen
+    ) -> Any:
         """The answer by free energies, or else by the general engines."""
-        from pgm.data.frames import as_table
+        from pgm.model.rows import is_one, table_for
 
-        visible_only = self.variables[target].name not in self.hidden_names
-        if is_table(rows):
-            rows = as_table(rows)
+        visible_only = is_one(target) and self.variables[target].name not in self.hidden_names
+        if is_table(rows) or unseen != "error":
+            rows = table_for(self, rows, unseen)
             visible_only &= all(rows.find(name) is None for name in self.hidden_names)
         try:
             if visible_only:
-                return getattr(RBM, method)(self, rows, target, **options)
+                return getattr(RBM, method)(self, rows, target, ignore=ignore)
         except TooLarge:
             if self.weights.all():  # Only zeros could let elimination through.
                 raise
-        return getattr(DiscreteModel, method)(self, rows, target, **options)
+        general = getattr(DiscreteModel, method)
+        return general(self, rows, target, impossible=impossible, ignore=ignore, unseen=unseen)
 
     @cached_property
     def _log_layer_total(self) -> float:

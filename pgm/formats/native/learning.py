@@ -12,7 +12,9 @@ from pgm.core.cpt import CPT
 from pgm.core.names import ByName, NameSet
 from pgm.data.fitting import FitMethod, Fitting
 from pgm.formats.native.record import Fields, Record
-from pgm.runtime.arrays import frozen
+from pgm.runtime.arrays import Floats, frozen
+
+_BY_ROW = ("worth", "inferred")
 
 
 def learning_fields(fitting: Fitting, provenance: Provenance) -> Fields:
@@ -23,10 +25,12 @@ def learning_fields(fitting: Fitting, provenance: Provenance) -> Fields:
         "resolution": provenance.resolution,
         "trusted": provenance.trusted,
     }
-    tables = [
-        {"child": name, **table._asdict(), "supported": np.asarray(table.supported, np.int8)}
-        for name, table in provenance.tables.items()
-    ]
+    tables = []
+    for name, table in provenance.tables.items():
+        fields = {key: value for key, value in table._asdict().items() if value is not None}
+        arrays = {key: np.asarray(fields[key]) for key in _BY_ROW if key in fields}
+        supported = np.asarray(table.supported, np.int8)
+        tables.append({"child": name, **fields, **arrays, "supported": supported})
     return {"learning": learning, "learned": tables}
 
 
@@ -56,14 +60,21 @@ def with_learning(net: BayesNet, document: Record, replaced: list[CPT]) -> Bayes
 
 
 def _learned(record: Record, cpt: CPT) -> Learned:
-    counts, supported = record.array("counts"), record.array("supported")
-    is_of_gate = counts.shape == (1,) and supported.ndim == 0
-    shape = (1,) if is_of_gate else tuple(map(len, cpt.variables))
-    if counts.shape != shape or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise record.error("counts", f"a count for each cell of the CPT of {cpt.child.name}")
-    if supported.shape != shape[:-1] or not np.isin(supported, [0, 1]).all():
-        raise record.error("supported", f"0 or 1 for each row of the CPT of {cpt.child.name}")
-    return Learned(frozen(counts), supported == 1, record.get("through_latent", bool))
+    shape, what = tuple(map(len, cpt.variables)), f"the CPT of {cpt.child.name}"
+
+    def amounts(key: str, wanted: tuple[int, ...], part: str) -> Floats:
+        numbers = record.array(key)
+        if numbers.shape != wanted or not (np.isfinite(numbers) & (numbers >= 0)).all():
+            raise record.error(key, f"a count for each {part} of {what}")
+        return frozen(numbers)
+
+    is_uncounted = record.array("counts").shape == (1,) and "worth" not in record
+    counts = amounts("counts", (1,) if is_uncounted else shape, "cell")
+    supported = record.array("supported")
+    if supported.shape not in (shape[:-1], ()) or not np.isin(supported, [0, 1]).all():
+        raise record.error("supported", f"0 or 1 for each row of {what}")
+    by_row = (amounts(key, shape[:-1], "row") if key in record else None for key in _BY_ROW)
+    return Learned(counts, supported == 1, record.get("through_latent", bool), *by_row)
 
 
 def _positive(record: Record, key: str) -> float:

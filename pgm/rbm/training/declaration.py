@@ -90,10 +90,10 @@ def _with_states(table: UserTable, name: str, states: Mapping[str, Variable]) ->
     try:
         return read_cases(table, [name], states=states).variables[0]
     except InvalidInput as error:
-        if not any(way.function == "pgm.discretize" for way in error.advice):
+        if not any("bins" in way.arguments for way in error.advice):
             raise
         way = Advice("give it a Gaussian unit", visible_units={name: "gaussian"})
-        raise InvalidInput(error.reason, way, *error.advice) from None
+        raise InvalidInput(error.reason, way, *error.advice[1:]) from None
 
 
 def _as_in_table(table: UserTable, name: str) -> str:

@@ -1,0 +1,197 @@
+"""Edits of a Bayesian network. Each gives a new one, with all that was declared and still applies.
+
+What the network remembers of its cases follows each table. One that is replaced counts as written
+by hand from then on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pgm.bayesnet.network import BayesNet, remembering
+from pgm.bayesnet.provenance import Learned
+from pgm.core.cpt import CPT
+from pgm.core.factor import require_table
+from pgm.core.names import Names, NameSet, as_mapping, as_names, check_name, refuse_repeats
+from pgm.core.noisy_max import NoisyMax
+from pgm.core.variable import State, Variable
+from pgm.runtime.arrays import frozen
+from pgm.runtime.checks import require_kind
+from pgm.runtime.errors import Advice, InvalidInput
+
+Tables = dict[str, tuple[CPT, Learned | None]]
+"""By child: the CPT, and what stands behind it if it was learned."""
+
+
+def with_cpts(net: BayesNet, cpts: Iterable[CPT]) -> BayesNet:
+    """See `BayesNet.with_cpts`."""
+    tables, names = _tables(net), []
+    for cpt in cpts:
+        require_kind(cpt, CPT, "a pgm.CPT for each argument")
+        names.append(name := cpt.child.name)
+        if name in tables and _is_plain_copy(cpt.child, net.variables[name]):
+            aligned = cpt.aligned([*cpt.parents, net.variables[name]])
+            assert isinstance(aligned, CPT)
+            cpt = aligned
+        tables[name] = cpt, None
+    refuse_repeats(tuple(names), "the children of the new CPTs")
+    return _rebuilt(net, tables, changed=names)
+
+
+def _is_plain_copy(new: Variable, old: Variable) -> bool:
+    """Whether it has the old one's states and declares nothing more, as one from a frame does."""
+    found = {position for state in new.states for position in old.matches(state)}
+    return len(found) == len(new) == len(old) and not (new.title or new.cuts)
+
+
+def with_edge(net: BayesNet, parent: str, child: str) -> BayesNet:
+    """See `BayesNet.with_edge`."""
+    cause, tables = net.variables[parent], _tables(net)
+    cpt, learned = tables[net.variables[child].name]
+    if cause in cpt.parents:
+        return net
+    if isinstance(cpt, NoisyMax):
+        causes = {**dict(zip(cpt.parents, cpt.effects, strict=True)), cause: {}}
+        wider: CPT = NoisyMax(cpt.child, causes, cpt.leak, cpt.levels)
+    else:
+        require_table((cause, *cpt.variables), f"the CPT of {cpt.child.name}")
+        wider = CPT(cpt.child, np.stack([cpt.values] * len(cause), axis=-2), (*cpt.parents, cause))
+    if learned:
+        supported = learned.supported
+        supported = np.stack([supported] * len(cause), axis=-1) if supported.ndim else supported
+        learned = Learned.uncounted(learned.through_latent, supported)
+    tables[cpt.child.name] = wider, learned
+    return _rebuilt(net, tables, changed=[cpt.child.name])
+
+
+def without_edge(net: BayesNet, parent: str, child: str) -> BayesNet:
+    """See `BayesNet.without_edge`."""
+    cause, cpt, tables = net.variables[parent], net.cpt(child), _tables(net)
+    if cause not in cpt.parents:
+        raise InvalidInput(f"there is no edge {cause.name} -> {cpt.child.name}")
+    tables[cpt.child.name] = _averaged(net, *tables[cpt.child.name], {cause.name})
+    return _rebuilt(net, tables, changed=[cpt.child.name])
+
+
+def without(net: BayesNet, names: Names) -> BayesNet:
+    """See `BayesNet.without`."""
+    gone, tables = {net.variables[name].name for name in as_names(names)}, Tables()
+    for name, (cpt, learned) in _tables(net).items():
+        if name not in gone:
+            lost = gone.intersection(cpt.names)
+            tables[name] = _averaged(net, cpt, learned, lost) if lost else (cpt, learned)
+    return _rebuilt(net, tables, changed=gone)
+
+
+def _averaged(
+    net: BayesNet, cpt: CPT, learned: Learned | None, lost: set[str]
+) -> tuple[CPT, Learned | None]:
+    """A CPT and its record, with some of its parents averaged out."""
+    if isinstance(cpt, NoisyMax):
+        return _averaged_gate(net, cpt, lost), learned
+    axes = tuple(axis for axis, name in enumerate(cpt.names) if name in lost)
+    joint = net.query(cpt.names[:-1]).values
+    alone = joint.sum(axis=tuple(set(range(joint.ndim)) - set(axes)), keepdims=True)
+    weights = np.where(joint.sum(axis=axes, keepdims=True) > 0, joint, alone)
+    weights /= weights.sum(axis=axes, keepdims=True)
+    kept = [parent for parent in cpt.parents if parent.name not in lost]
+    narrower = CPT(cpt.child, (weights[..., None] * cpt.values).sum(axis=axes), kept)
+    if learned is None:
+        return narrower, None
+    supported = np.asarray(np.broadcast_to(learned.supported, joint.shape).any(axis=axes))
+    if learned.worth is None:
+        return narrower, Learned.uncounted(learned.through_latent, supported)
+    counts, worth = frozen(learned.counts.sum(axis=axes)), np.asarray(learned.worth.sum(axis=axes))
+    inferred = None if learned.inferred is None else np.asarray(learned.inferred.sum(axis=axes))
+    return narrower, Learned(counts, supported, learned.through_latent, worth, inferred)
+
+
+def _averaged_gate(net: BayesNet, gate: NoisyMax, lost: set[str]) -> NoisyMax:
+    """What the lost causes yield on average goes into the leak."""
+    causes = dict(zip(gate.parents, gate.effects, strict=True))
+    gone = {parent: causes.pop(parent) for parent in gate.parents if parent.name in lost}
+    by_state = NoisyMax(gate.child, gone, gate.leak, gate.levels).values
+    leak = np.tensordot(net.query([parent.name for parent in gone]).values, by_state, len(gone))
+    return NoisyMax(gate.child, causes, leak, gate.levels)
+
+
+def rename(
+    net: BayesNet, names: Mapping[str, str] | None, states: Mapping[str, Mapping[Any, State]] | None
+) -> BayesNet:
+    """See `BayesNet.rename`."""
+    asked = {} if names is None else as_mapping(names, "rename maps old names to new ones")
+    new_name = {name: name for name in net.variables}
+    new_name |= {net.variables[old].name: check_name(new) for old, new in asked.items()}
+    refuse_repeats(tuple(new_name.values()), "the new names")
+    labels = {name: list(variable.states) for name, variable in net.variables.items()}
+    usage = "states maps each variable's old name to a mapping from old states to new ones"
+    for name, changes in ({} if states is None else as_mapping(states, usage)).items():
+        require_kind(changes, Mapping, "a mapping from old states to new ones")
+        for old, new in changes.items():
+            labels[net.variables[name].name][net.variables[name].index(old)] = new
+    variables = {
+        name: Variable(new_name[name], labels[name], title=old.title, cuts=old.cuts)
+        for name, old in net.variables.items()
+    }
+    tables = {
+        new_name[name]: (_relabelled(cpt, variables), learned)
+        for name, (cpt, learned) in _tables(net).items()
+    }
+    return _rebuilt(net, tables, new_name=new_name)
+
+
+def _relabelled(cpt: CPT, variables: Mapping[str, Variable]) -> CPT:
+    *parents, child = family = tuple(variables[name] for name in cpt.names)
+    if not isinstance(cpt, NoisyMax):
+        return CPT.unchecked(family, cpt.values)
+    levels = [child.states[cpt.child.index(level)] for level in cpt.levels]
+    return NoisyMax(child, dict(zip(parents, cpt.effects, strict=True)), cpt.leak, levels)
+
+
+def _tables(net: BayesNet) -> Tables:
+    if net.provenance is not None and net.provenance.replaced:
+        raise InvalidInput(
+            "a learned network cannot be edited after do, whose checks would no longer hold",
+            Advice("edit it first, and then intervene"),
+        )
+    records = {} if net.provenance is None else net.provenance.tables
+    return {cpt.child.name: (cpt, records.get(cpt.child.name)) for cpt in net.factors}
+
+
+def _rebuilt(
+    net: BayesNet,
+    tables: Tables,
+    changed: Iterable[str] = (),
+    new_name: Mapping[str, str] | None = None,
+) -> BayesNet:
+    """A network of these tables. A variable whose table has `changed` is no longer forced."""
+    now = new_name or {name: name for name in net.variables if name in tables}
+
+    def followed(names: Iterable[str]) -> NameSet:
+        return NameSet(now[name] for name in names if name in now)
+
+    edited = BayesNet(
+        (cpt for cpt, _ in tables.values()),
+        title=net.title,
+        positions={now[name]: place for name, place in net.positions.items() if name in now},
+        **{mark: followed(names) for mark, names in net.marks.items()},
+    )
+    if forced := followed(net.forced.difference(changed)):
+        edited._set(forced=forced)
+    # Where a parent's states have a new order, the counts no longer line up with the table.
+    records = {
+        name: learned if edited.cpt(name).variables == cpt.variables else _unordered(learned)
+        for name, (cpt, learned) in tables.items()
+        if learned
+    }
+    if net.provenance is None or not records:
+        return edited
+    provenance = net.provenance._replace(tables=records, latent=followed(net.provenance.latent))
+    return remembering(edited, net.fitting, provenance)
+
+
+def _unordered(learned: Learned) -> Learned:
+    return Learned.uncounted(learned.through_latent, np.array(learned.supported.all()))

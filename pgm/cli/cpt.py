@@ -1,0 +1,38 @@
+"""`pgm cpt`: one table of a network, to read or to fill in."""
+
+from __future__ import annotations
+
+import click
+
+from pgm.cli.inputs import read_network
+from pgm.cli.options import encoding_option, json_option, memory_option
+from pgm.cli.outputs import check_table_output, table_output_option
+from pgm.runtime.display import text_table
+
+
+@click.command(short_help="One CPT, with its counts, or as a table to fill in.")
+@click.argument("source", metavar="MODEL")
+@click.argument("name")
+@click.option("--counts", is_flag=True, help="The cases behind each probability.")
+@table_output_option
+@memory_option
+@encoding_option
+@json_option
+def cpt(source: str, name: str, counts: bool, output: str | None, as_json: bool) -> None:
+    """The CPT of the variable NAME. `pgm edit --cpt` reads the file that this writes.
+
+    \b
+    Examples:
+      pgm cpt net.json Survived --counts
+      pgm cpt asia dysp --output dysp.csv
+    """
+    from pgm.cli.tables import put_table
+
+    check_table_output(output, as_json, source)
+    net = read_network(source)
+    table, child = net.counts(name) if counts else net.cpt(name), net.variables[name]
+    if output is None and not as_json:
+        click.echo(text_table(*table.printed_rows(most=None)))
+        return
+    frame = table.to_frame().set_axis([f"{child.name}={state}" for state in child.states], axis=1)
+    put_table(frame.reset_index(drop=len(table.variables) == 1), output, as_json)

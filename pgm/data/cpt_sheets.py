@@ -1,0 +1,118 @@
+"""A CPT as an expert fills it in: a row for each joint state of the parents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pgm.core.cpt import CPT
+from pgm.core.label_values import as_number, as_state
+from pgm.core.names import in_order, listed, plain_text
+from pgm.core.table_literals import describe_row
+from pgm.core.variable import State, Variable
+from pgm.data.frames import UserTable
+from pgm.data.infer_states import as_read
+from pgm.runtime.errors import Advice, InvalidInput
+
+
+def read_cpt(
+    sheet: Any, child: Variable | str | None, parents: Iterable[Variable | str] | None
+) -> CPT:
+    """See `CPT.from_frame`."""
+    if isinstance(sheet, pd.DataFrame):
+        child = sheet.columns.name if child is None else child
+        if all(name is not None for name in sheet.index.names):
+            parents = sheet.index.names if parents is None else parents
+            sheet = sheet.set_axis(list(sheet.columns), axis=1).reset_index()
+    table = UserTable(sheet)
+    child = _child_in(table.names) if child is None else child
+    name = _name(child)
+    if parents is None:
+        parents = table.names[: _first_state(table, child, name)]
+    parents = [parents] if isinstance(parents, str | Variable) else in_order(parents, "parents")
+    positions = [table.position(_name(parent)) for parent in parents]
+    others = [position for position in range(len(table.names)) if position not in positions]
+    labels = _states([_heading(table.frame.columns[at], name) for at in others], table.from_file)
+    columns = [_cells(table, position) for position in positions]
+    family = [*map(_variable, [*parents, child], [*columns, labels])]
+    rows: dict[tuple[State, ...], dict[State, float]] = {}
+    for number, cells in enumerate(table.frame.iloc[:, others].itertuples(index=False)):
+        states = tuple(column[number] for column in columns)
+        place = describe_row(family, map(Variable.index, family, states)) or "the table"
+        if states in rows:
+            raise InvalidInput(f"{place} has two rows")
+        numbers = (_probability(cell, place) for cell in cells)
+        rows[states] = dict(zip(labels, numbers, strict=True))
+    return CPT(family[-1], rows if positions else rows.get((), {}), family[:-1])
+
+
+def _name(variable: Variable | str) -> str:
+    return variable.name if isinstance(variable, Variable) else str(variable)
+
+
+def _child_in(headings: Sequence[str]) -> str:
+    name, equals, _ = headings[-1].partition("=") if headings else ("", "", "")
+    if not (equals and name.strip(" <>")):
+        raise InvalidInput(
+            f"the headings ({listed(headings)}) do not say whose states they are",
+            Advice("name the variable", child=...),
+        )
+    return name.strip()
+
+
+def _first_state(table: UserTable, child: Variable | str, name: str) -> int:
+    """The position of the first column of probabilities."""
+    for position, heading in enumerate(table.frame.columns):
+        if _heading(heading, name) is not heading:
+            return position
+    if isinstance(child, Variable):
+        return max(len(table.names) - len(child), 0)
+    is_text = [any(_number(c) is None for c in _cells(table, at)) for at in range(len(table.names))]
+    return max((at + 1 for at, holds in enumerate(is_text) if holds), default=0)
+
+
+def _heading(heading: Any, name: str) -> Any:
+    """The state that a column is headed by, without any "Grass=" before it."""
+    text = str(heading)
+    cuts = (at for at, sign in enumerate(text) if sign == "=")
+    cut = next((at for at in cuts if plain_text(text[:at]) == plain_text(name)), None)
+    return heading if cut is None else text[cut + 1 :].strip()
+
+
+def _cells(table: UserTable, position: int) -> list[Any]:
+    """A parent's states, row by row. A merged cell is empty below its first row."""
+    cells = table.frame.iloc[:, position].astype(object)
+    cells = cells.where(cells.notna() & (cells != ""))
+    labels, last = [], None
+    for cell in cells:
+        labels.append(last := last if pd.isna(cell) else cell)
+    if None in labels:
+        raise InvalidInput(f"the column {table.names[position]} has an empty first cell")
+    return _states(labels, table.from_file)
+
+
+def _states(labels: list[Any], from_file: bool) -> list[Any]:
+    labels = [as_state(label) for label in labels]
+    return as_read(labels) if from_file and all(isinstance(x, str) for x in labels) else labels
+
+
+def _variable(declared: Variable | str, labels: list[Any]) -> Variable:
+    if isinstance(declared, Variable):
+        return declared
+    return Variable(declared, list(dict.fromkeys(labels)))
+
+
+def _number(cell: object) -> float | None:
+    text = cell.strip() if isinstance(cell, str) else ""
+    if text.endswith("%") and (percent := as_number(text[:-1])) is not None:
+        return percent / 100
+    return None if pd.isna(cell) else as_number(cell)
+
+
+def _probability(cell: object, place: str) -> float:
+    if (number := _number(cell)) is None:
+        found = "an empty cell" if pd.isna(cell) or cell == "" else repr(cell)
+        raise InvalidInput(f"{place} has {found}, where a probability like 0.25 or 25% is needed")
+    return number

@@ -1,0 +1,114 @@
+"""Bins in the model, labels that were never seen, several targets, and other kinds of file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import pgm
+
+RNG = np.random.default_rng(0)
+AGES = RNG.uniform(0, 90, 300).round(1)
+RAW = pd.DataFrame(
+    {
+        "Age": AGES,
+        "Ill": np.where(RNG.random(300) < AGES / 90, "yes", "no"),
+        "Town": RNG.choice(["None", "Ely"], 300),
+    }
+)
+BINS = pgm.discretize(RAW, "Age", [18, 65])
+
+
+def fitted(rows=RAW, bins=BINS):
+    return pgm.BayesNet.fit(rows, "Age -> Ill; Town", bins=bins)
+
+
+def test_bins_are_saved_with_the_model_and_a_number_is_evidence(tmp_path):
+    pgm.save(fitted(), tmp_path / "net.json")
+    net, binned = pgm.load(tmp_path / "net.json"), fitted(BINS.apply(RAW), None)
+    assert net.bins.cuts == BINS.cuts == fitted(bins={"age": [18, 65]}).bins.cuts
+    for age, label in (17.99, "<18"), (18, "18..65"), ("65", ">=65"), (np.float32(-1), "<18"):
+        assert net.query("Ill", {"Age": age}) == binned.query("Ill", {"Age": label})
+    assert_allclose(net.predict_proba(RAW, "Ill"), binned.predict_proba(BINS.apply(RAW), "Ill"))
+    assert net.update(RAW).counts("Age").values.sum() == 600
+    for odd in "old", True:
+        with pytest.raises(pgm.UnknownName, match="or a number"):
+            net.query("Ill", {"Age": odd})
+
+
+def test_a_binned_variable_is_predicted_and_filled_as_its_bin():
+    rows = pd.DataFrame({"Age": [70.5, np.nan, 30], "Ill": ["yes", "yes", "no"]})
+    assert fitted().predict(rows, "Age").tolist() == [">=65", ">=65", "18..65"]
+    assert fitted().impute(rows)["Age"].tolist() == [70.5, ">=65", 30]
+
+
+def test_bins_that_would_be_misread_are_refused():
+    for states, cuts in (["a", "b"], [1, 2]), (["a", "b", "c"], [2, 1]), ([0, 1], [5]):
+        with pytest.raises(pgm.InvalidInput, match="Age"):
+            pgm.Variable("Age", states, cuts=cuts)
+    with pytest.raises(pgm.InvalidInput, match=r"bins=\{'Age': 4\}"):
+        fitted(bins=None)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "needs"), [("csv", "pandas"), ("xlsx", "openpyxl"), ("parquet", "pyarrow")]
+)
+def test_every_kind_of_file_gives_the_same_network(suffix, needs, tmp_path):
+    pytest.importorskip(needs)
+    path = tmp_path / f"raw.{suffix}"
+    getattr(RAW, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    assert fitted(path).factors == fitted().factors
+    if suffix != "csv":
+        path.write_text("not a table")
+        with pytest.raises(pgm.FormatError, match="pandas cannot read it"):
+            fitted(path)
+
+
+def test_unseen_labels_are_missing_values_on_request():
+    net, rows = fitted(), pd.DataFrame({"Age": ["?!", 70], "Town": ["Rye", "Ely"], "Ill": "yes"})
+    blank = pd.DataFrame({"Age": [None, 70], "Town": [None, "Ely"], "Ill": "yes"})
+    with pytest.raises(pgm.UnknownName, match="unseen='missing'"):
+        net.predict(rows, "Ill")
+    assert net.predict_proba(rows, "Ill", unseen="missing").equals(net.predict_proba(blank, "Ill"))
+    assert net.log_likelihood(rows, unseen="missing").equals(net.log_likelihood(blank))
+    assert net.impute(rows, unseen="missing")["Town"][0] in ("Ely", "None")
+
+
+def test_several_targets_read_none_of_their_columns():
+    asia = pgm.example("asia")
+    rows = asia.sample(30, seed=0)
+    both, best = (
+        asia.predict_proba(rows, ["lung", "either"]),
+        asia.predict(rows, ["lung", "either"]),
+    )
+    for name in "lung", "either":
+        others = rows.drop(columns=["lung", "either"])
+        assert_allclose(both[name], asia.predict_proba(others, name))
+        assert best[name].tolist() == asia.predict(others, name).tolist()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_set_of_states_is_their_union(seed):
+    net = pgm.BayesNet.random("A -> B -> C; D", {"A": 3, "B": 4, "C": 3, "D": 1}, seed)
+    joint = net.query(list("ABC")).values
+    inside = joint[:, [0, 3]][:, :, [1, 2]]
+    given = {"B": {3, 0}, "C": np.array([1, 2]), "D": [0], "A": None}
+    assert_allclose(net.query("A", given).values, inside.sum((1, 2)) / inside.sum())
+    assert_allclose(net.probability({"B": (0, 1)}, given), inside[:, 0].sum() / inside.sum())
+    assert set(net.sample(50, given, seed=0)["B"]) <= {0, 3}
+    with pytest.raises(pgm.ImpossibleEvidence):
+        net.query("A", {"B": []})
+    for refuse in (
+        lambda: net.do({"B": [0, 1]}),
+        lambda: net.do({"B": None}),
+        lambda: net.independent("A", "C", {"B": [0, 1]}),
+    ):
+        with pytest.raises(pgm.InvalidInput, match="one state"):
+            refuse()
+
+
+def test_a_table_s_row_is_evidence():
+    net = fitted()
+    for missing in None, np.nan, pd.NA:
+        row = pd.Series({"Age": missing, "Ill": "yes", "Town": missing})
+        assert net.marginals(row).to_dict() == net.marginals({"Ill": "yes"}).to_dict()
