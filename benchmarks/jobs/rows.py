@@ -12,6 +12,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,20 @@ def posterior_rows(name: str) -> tuple[Row, Row]:
         net.predict_proba(rows, targets[0])
         ours, answers = time_each(lambda target: net.predict_proba(rows, target), targets)
         found = [[answer.to_numpy()[row]] for row in range(10) for answer in answers]
-        return Row(job, ours, "pyAgrum", ROWS * seconds, note=f"{largest_gap(found, theirs):.0e}")
+        return Row(job, ours, "pyAgrum", ROWS * seconds, 150, f"{largest_gap(found, theirs):.0e}")
 
     return timed(f"posteriors for 10,000 rows, {name}", table), timed(name, table.astype("str"))
+
+
+def one_row() -> Iterator[Row]:
+    """A fifth of alarm's variables are observed, and each has a cell."""
+    net = network("alarm")
+    table = with_blanks(net, 1, 0.8)
+    forms = {"a record": table.to_dict("records"), "a DataFrame of text": table.astype(object)}
+    for form, rows in (forms | {"a DataFrame of categories": table}).items():
+        ours = best_time(partial(net.predict_proba, rows, "HYPOVOLEMIA"))
+        note = "target 200 µs" + " **missed**" * (ours > 2e-4)
+        yield Row(f"posterior for one row, alarm, {form}", ours, note=note)
 
 
 def pyagrum_em(net: pgm.BayesNet, path: Path) -> tuple[float, list[Any]]:
@@ -124,5 +136,6 @@ def rows() -> Iterator[Row]:
     yield from categorical
     yield mean_row("posteriors for 10,000 rows, mid-size mean", categorical, 100)
     yield mean_row("the same, from columns of text", text, 100)
+    yield from one_row()
     yield em_row()
     yield from large_rows()

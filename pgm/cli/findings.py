@@ -32,7 +32,7 @@ def put_findings(found: Any, source: str, output: str | None, as_json: bool) -> 
         put_table(found.to_frame().reset_index(allow_duplicates=True), output, as_json)
         return
     from pgm.plot.figures import rendered
-    from pgm.plot.subjects import Request
+    from pgm.plot.request import Request
 
     content = rendered(found, None, Request(), output.lower().rpartition(".")[2], _DPI)
     with atomic_path(output) as path, open(path, "wb") as file:

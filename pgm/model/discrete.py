@@ -435,8 +435,12 @@ class DiscreteModel(Model):
         1     0.010  0.990
         2     0.001  0.999
         """
+        from pgm.model.one_row import one_row_posterior
         from pgm.model.rows import predict_proba, table_for
 
+        is_plain = impossible == unseen == "error" and isinstance(ignore, tuple) and not ignore
+        if is_plain and (found := one_row_posterior(self, rows, target)) is not None:
+            return found
         return predict_proba(self, table_for(self, rows, unseen), target, impossible, ignore)
 
     def predict(

@@ -21,10 +21,9 @@ from pgm.model import DiscreteModel, Model
 from pgm.plot import graphs, machines
 from pgm.plot.canvas import Canvas
 from pgm.plot.charts import Chart, history_chart, traces_chart
-from pgm.plot.diagram import Arrangement, Diagram
+from pgm.plot.diagram import Diagram
 from pgm.plot.findings import Findings, findings_chart
-from pgm.plot.graphs import explanation_diagram
-from pgm.plot.layout import MOST_BENDS, Layout, require_drawable
+from pgm.plot.layout import require_drawable
 from pgm.plot.request import Request
 from pgm.plot.separation import explanation_diagram
 from pgm.plot.structures import factor_graph_diagram, junction_tree_diagram
@@ -38,61 +37,6 @@ MOST_WITH_BARS = 60
 _MOST_UNITS_IN_A_LAYER, _MOST_UNITS_IN_A_RING = 16, 12
 _MOST_EDGES_BUILT = 2_000_000
 _MARGINALS = "marginals must map names to distributions, as chains.marginals() does"
-
-
-class Request(NamedTuple):
-    """The options of `pgm.draw`, which describes them."""
-
-    given: Given = None
-    likelihood: Likelihood = None
-    marginals: Mapping[str, Factor] | None = None
-    only: Sequence[str] | None = None
-    layout: Arrangement = "auto"
-    shape: Sequence[int] | None = None
-    title: str | None = None
-    node_colors: custom.Colors = None
-    edge_colors: custom.Colors = None
-    edge_widths: Any = None
-    most_bends: int = MOST_BENDS
-
-    @property
-    def has_evidence(self) -> bool:
-        """Whether anything is given, hard or soft."""
-        return bool(_names_in(self.given) or _names_in(self.likelihood))
-
-    @property
-    def is_styled(self) -> bool:
-        """Whether it has colours or widths of the user's own."""
-        return any(
-            own is not None for own in (self.node_colors, self.edge_colors, self.edge_widths)
-        )
-
-    def over(self, defaults: Mapping[str, Any]) -> Request:
-        """The request with these options wherever it has none of its own."""
-        unset = self._field_defaults
-        return self._replace(
-            **{
-                option: value
-                for option, value in defaults.items()
-                if getattr(self, option) is unset[option]
-                or (option == "layout" and self.layout == "auto")
-            }
-        )
-
-    def styled(self, diagram: Diagram, names: Collection[str]) -> Diagram:
-        """The diagram with the user's colours and widths. `names` are all that they may mention."""
-        if self.node_colors is not None:
-            diagram = custom.with_node_colors(diagram, self.node_colors, names)
-        if self.edge_colors is not None:
-            diagram = custom.with_edge_colors(diagram, self.edge_colors, names)
-        if self.edge_widths is not None:
-            diagram = custom.with_edge_widths(diagram, self.edge_widths, names)
-        return diagram
-
-    def drawn(self, diagram: Diagram, layout: Layout | None = None) -> Canvas:
-        """The diagram with the layout and title that were asked for."""
-        diagram = diagram if self.title is None else diagram._replace(title=self.title)
-        return diagram.drawn(layout or diagram.arranged(self.layout, self.most_bends))
 
 
 def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:

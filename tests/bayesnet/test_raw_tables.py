@@ -112,3 +112,25 @@ def test_a_table_s_row_is_evidence():
     for missing in None, np.nan, pd.NA:
         row = pd.Series({"Age": missing, "Ill": "yes", "Town": missing})
         assert net.marginals(row).to_dict() == net.marginals({"Ill": "yes"}).to_dict()
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"Age": 70.5, "Town": "Ely", "Ill": "what"},
+        {"Age": 3, "Town": None, "Id": 7},
+        {"Age": "NA", "Town": " ely"},
+        {"age": np.float32(18)},
+        {"Town": ""},
+    ],
+)
+def test_one_row_is_answered_as_it_is_among_others(row):
+    net, frame = fitted(), pd.DataFrame([row, row], ["a", "b"])
+    expected = net.predict_proba(frame, "Ill")[:1]
+    pd.testing.assert_frame_equal(net.predict_proba(frame[:1], "Ill"), expected)
+    for rows in [row], {name: [cell] for name, cell in row.items()}:
+        pd.testing.assert_frame_equal(
+            net.predict_proba(rows, "Ill"), expected.reset_index(drop=True)
+        )
+    with pytest.raises(pgm.UnknownName, match="did you mean 'Age'"):
+        net.predict_proba([{"Agee": 3}], "Ill")

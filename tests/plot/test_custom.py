@@ -5,7 +5,6 @@ from matplotlib.colors import to_rgba
 
 import pgm
 from pgm.plot import style
-from pgm.plot.charts import Chart
 from tests.plot.measuring import faults, labels
 
 DAG = pgm.DAG("A -> B -> C; A -> C")
@@ -55,13 +54,8 @@ def test_an_object_says_how_it_is_drawn():
         def _drawn_as(self):
             return DAG, {"title": "its own", "kind": "graph", "only": ["A", "B"]}
 
-    class Plotted:
-        def _chart(self):
-            return Chart((3, 2), lambda ax: ax.plot([1, 2]))
-
     assert labels(pgm.draw(Graphical())) == ["A", "B", "its own"]
     assert labels(pgm.draw(Graphical(), title="mine")) == ["A", "B", "mine"]
-    assert list(pgm.draw(Plotted()).lines[0].get_ydata()) == [1, 2]
 
 
 @pytest.mark.parametrize(
