@@ -83,16 +83,25 @@ def history_chart(history: pd.DataFrame) -> Chart:
         for panel, name in zip(columns, names, strict=True):
             line = scores[name].dropna()  # An expensive score is there for only some steps.
             look: dict[str, Any] = {"marker": "o" if len(line) <= 30 else "", "ms": 3}
-            panel.plot(line, color=style.BLUE, label="training", **look)
+            look["lw"] = 1.5 if len(line) <= 150 else 0.7  # Or else noise becomes a blot.
+            panel.plot(line, color=style.BLUE, label=_ending("training", line), **look)
             if name in held_out:
                 line = scores[held_out[name]].dropna()
-                panel.plot(line, "--", color=style.VERMILION, label="held out", **look)
-                panel.legend(frameon=False)
-            panel.set_title(one_line(name, 36).replace("_", " "), size=_heading_size(), **LITERAL)
+                panel.plot(
+                    line, "--", color=style.VERMILION, label=_ending("held out", line), **look
+                )
+            panel.legend(frameon=False, fontsize="small")
+            heading = one_line(name, 36).replace("pseudo_", "pseudo-").replace("log_", "log-")
+            panel.set_title(heading.replace("_", " "), size=_heading_size(), **LITERAL)
             panel.set_xlabel(one_line(scores.index.name or "step"), **LITERAL)
             _tidy(panel)
 
     return Chart((max(5, 3.7 * len(names)), 3.3), fill)
+
+
+def _ending(words: str, line: pd.Series[float]) -> str:
+    """The first steps set the scale, on which the last score could not be read."""
+    return f"{words}, ends at {line.iloc[-1]:.4g}".replace("-", "−") if len(line) else words
 
 
 def traces_chart(chains: Chains, only: Names | None) -> Chart:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Rectangle
 
 from pgm.core.names import ByName, Names, as_names
 from pgm.plot import style
-from pgm.plot.canvas import LITERAL, one_line
+from pgm.plot.canvas import LITERAL, POINTS_AN_INCH, one_line
 from pgm.plot.charts import Chart, inset, panels
 from pgm.plot.diagram import Diagram, Line, Meaning
 from pgm.plot.layout import Layout, Route, line_between, require_drawable
@@ -24,8 +26,20 @@ from pgm.runtime.checks import as_count
 from pgm.runtime.errors import InvalidInput
 
 MOST_TILES = 1024
-_MOST_NAMED = 50
+_MOST_NAMED = 80
+_MOST_SHARP = 400  # cells along a side, beyond which a screen has no pixel for each
 _UNIT_GAP = 16.0
+
+
+class Words(NamedTuple):
+    """What the rows, the columns and the numbers of a picture of weights are called."""
+
+    row: str
+    column: str
+    number: str = "weight"
+
+
+_OF_ONE_MACHINE = Words("hidden unit", "visible unit")
 
 
 def rbm_diagram(rbm: RBM, only: Names | None) -> tuple[Diagram, Layout]:
@@ -88,7 +102,9 @@ def _weighted(visible: list[str], hidden: list[str], weights: Floats) -> Diagram
     return Diagram(nodes, edges, key=key, layered=False)
 
 
-def rbm_weights(rbm: RBM, only: Names | None, shape: Sequence[int] | None) -> Chart:
+def rbm_weights(
+    rbm: RBM, only: Names | None, shape: Sequence[int] | None, words: Words = _OF_ONE_MACHINE
+) -> Chart:
     """Each hidden unit's weights as a tile if the visible units form an image, else as a row."""
     rows, columns = _chosen_units(rbm, only)
     side, (visible, hidden) = math.isqrt(len(rows)), _names(rbm, rows, columns)
@@ -98,8 +114,14 @@ def rbm_weights(rbm: RBM, only: Names | None, shape: Sequence[int] | None) -> Ch
         shape = side, side
     filters = rbm.weights[np.ix_(rows, columns)].T
     if shape is not None:
-        return _tiles(filters, shape)
-    return _matrix(filters, hidden, visible, "hidden unit", "visible unit")
+        return _tiles(filters, shape, words)
+    if not rbm.states:
+        return _matrix(filters, hidden, visible, words)
+    units, starts = np.unique(rbm._visible.unit_of[rows], return_index=True)
+    groups = {
+        rbm.visible_names[unit]: int(start) for unit, start in zip(units, starts, strict=True)
+    }
+    return _matrix(filters, hidden, visible, words, groups)
 
 
 def stack_weights(stack: RBMStack, only: Names | None, shape: Sequence[int] | None) -> Chart:
@@ -113,17 +135,17 @@ def stack_weights(stack: RBMStack, only: Names | None, shape: Sequence[int] | No
         states=lowest.states,
         visible_names=lowest.visible_names,
     )
-    return rbm_weights(flat, only, shape)
+    return rbm_weights(flat, only, shape, Words("top unit", "visible unit", "product of weights"))
 
 
 def boltzmann_weights(machine: BoltzmannMachine, only: Names | None) -> Chart:
     """The weight matrix."""
     chosen, names = _chosen(machine, only), list(machine.variables)
     shown = [names[i] for i in chosen]
-    return _matrix(machine.weights[np.ix_(chosen, chosen)], shown, shown, "unit", "unit")
+    return _matrix(machine.weights[np.ix_(chosen, chosen)], shown, shown, Words("unit", "unit"))
 
 
-def _tiles(filters: Floats, shape: Sequence[int]) -> Chart:
+def _tiles(filters: Floats, shape: Sequence[int], words: Words) -> Chart:
     sides = [as_count(side, "shape") for side in np.ravel(shape).tolist()]
     if len(sides) != 2 or math.prod(sides) != filters.shape[1]:
         raise InvalidInput(
@@ -133,6 +155,7 @@ def _tiles(filters: Floats, shape: Sequence[int]) -> Chart:
     (height, width), count = sides, min(len(filters), MOST_TILES)
     columns = min(count, math.ceil(math.sqrt(1.5 * count * height / width)))
     rows = math.ceil(count / columns)
+    columns = math.ceil(count / rows)  # The last row is as full as it can be.
     zoom = max(1, 24 // max(sides))  # The gaps are two pixels wide, so small tiles are enlarged.
     images = filters[:count].reshape(count, height, width).repeat(zoom, 1).repeat(zoom, 2)
     sheet = np.full((rows * columns, height * zoom + 2, width * zoom + 2), np.nan)
@@ -142,42 +165,68 @@ def _tiles(filters: Floats, shape: Sequence[int]) -> Chart:
 
     def fill(ax: Axes) -> None:
         (panel,) = panels(ax, [(0.1, 0.4, 1.0, 0.1)])
-        _show(panel, sheet, "equal")
+        _show(panel, sheet, "equal", words)
+        # No grey can part the tiles, since each is some weight's.
+        steps = np.array([width, height]) * zoom + 2
+        corners = [steps * divmod(tile, columns)[::-1] + 0.5 for tile in range(count)]
+        frames = [Rectangle(tuple(corner), width * zoom, height * zoom) for corner in corners]
+        panel.add_collection(
+            PatchCollection(frames, fc="none", ec=style.BLUE, lw=0.9), autolim=False
+        )
         panel.set(xticks=[], yticks=[], frame_on=False)
-        panel.set_xlabel(f"filters of {caption} hidden units")
+        panel.set_xlabel(f"filters of {caption} {words.row}s")
 
     inches = min(10, max(4, 0.7 * columns))
     return Chart((inches + 1.1, min(12, inches * sheet.shape[0] / sheet.shape[1]) + 0.5), fill)
 
 
-def _matrix(weights: Floats, rows: list[str], columns: list[str], down: str, across: str) -> Chart:
+def _matrix(
+    weights: Floats,
+    rows: list[str],
+    columns: list[str],
+    words: Words,
+    groups: dict[str, int] | None = None,
+) -> Chart:
+    """`groups` has the first column of each unit, where units have a column for each state."""
+    borders = np.array([*(groups or {}).values(), len(columns)]) - 0.5
+    ticks = np.arange(len(columns), dtype=float)
+    if groups and len(columns) > _MOST_NAMED:  # There may still be room to name the units.
+        columns, ticks = list(groups), (borders[:-1] + borders[1:]) / 2
     labels = [
-        [one_line(name, 20) for name in ns] * (len(ns) <= _MOST_NAMED) for ns in (rows, columns)
+        [one_line(name, 28) for name in ns] * (len(ns) <= _MOST_NAMED) for ns in (rows, columns)
     ]
     left, bottom = (0.6 + 0.085 * max(map(len, names), default=3) for names in labels)
 
     def fill(ax: Axes) -> None:
         (panel,) = panels(ax, [(left, bottom, 1.0, 0.15)])
-        _show(panel, weights, "auto")
-        panel.set(ylabel=down, xlabel=across)
+        _show(panel, weights, "auto", words)
+        panel.set(ylabel=words.row, xlabel=words.column)
         if labels[0]:
             panel.set_yticks(range(len(rows)), labels[0], **LITERAL)
         if labels[1]:
-            panel.set_xticks(range(len(columns)), labels[1], rotation=90, **LITERAL)
+            panel.set_xticks(ticks, labels[1], rotation=90, **LITERAL)
+            panel.vlines(borders[1:-1], -0.5, len(rows) - 0.5, style.ORANGE, lw=1.5)
 
-    width, height = (min(10, max(2, 0.2 * len(names))) for names in (columns, rows))
+    width, height = (
+        np.clip(0.2 * count, 2, 16 if names else 10)
+        for count, names in zip(weights.shape[::-1], labels[::-1], strict=True)
+    )
     return Chart((left + width + 1.0, bottom + height + 0.15), fill)
 
 
-def _show(panel: Axes, weights: Floats, aspect: Literal["equal", "auto"]) -> None:
+def _show(panel: Axes, weights: Floats, aspect: Literal["equal", "auto"], words: Words) -> None:
     """Mid-grey is zero. A few huge weights saturate, so that they do not wash out the rest."""
     sizes = np.abs(weights[~np.isnan(weights)])
     limit = float(np.quantile(sizes, 0.998, method="higher") or sizes.max() or 1)
     greys = colormaps["gray"].with_extremes(bad=style.WHITE)
-    image = panel.imshow(weights, greys, vmin=-limit, vmax=limit, aspect=aspect)
-    bar = inset(panel, (1.02, 0.15, 0.025, 0.7))
+    blending = "nearest" if max(weights.shape) <= _MOST_SHARP else "auto"
+    image = panel.imshow(
+        weights, greys, vmin=-limit, vmax=limit, aspect=aspect, interpolation=blending
+    )
+    letter = rcParams["font.size"] / POINTS_AN_INCH * panel.figure.dpi / panel.bbox.width
+    bar = inset(panel, (1 + 0.7 * letter, 0.15, 0.9 * letter, 0.7))
     extend = "both" if sizes.max() > limit else "neither"
-    panel.figure.colorbar(image, bar, label="weight", extend=extend)
+    panel.figure.colorbar(image, bar, label=words.number, extend=extend)
 
 
 def _chosen(machine: BoltzmannMachine, only: Names | None) -> list[int]:

@@ -35,6 +35,7 @@ Picture = Canvas | Chart
 
 MOST_WITH_BARS = 60
 _MOST_UNITS_IN_A_LAYER, _MOST_UNITS_IN_A_RING = 16, 12
+_MOST_STATES_IN_A_LAYER = 8  # Their names, such as smoke=yes, are long.
 _MOST_EDGES_BUILT = 2_000_000
 _MARGINALS = "marginals must map names to distributions, as chains.marginals() does"
 
@@ -128,7 +129,8 @@ def _kinds_of_model(model: Model, request: Request) -> Kinds:
         kinds["graph"] = lambda: request.drawn(*machines.rbm_diagram(model, only))
         kinds["weights"] = lambda: machines.rbm_weights(model, only, request.shape)
         kinds["history"] = lambda: history_chart(model.history)
-        small = max(model.weights.shape) <= _MOST_UNITS_IN_A_LAYER and request.shape is None
+        most = _MOST_STATES_IN_A_LAYER if model.states else _MOST_UNITS_IN_A_LAYER
+        small = max(model.weights.shape) <= most and request.shape is None
         default = "graph" if small else "weights"
     elif isinstance(model, pgm.BoltzmannMachine):
         kinds["graph"] = lambda: machines.boltzmann_diagram(model, only)

@@ -78,3 +78,22 @@ def test_traces(own_axes):
     assert [t.get_text() for t in states.get_legend().get_texts()] == ["_x", "$\\y$", "z"]
     commonest = frequencies.get_title("left").split()[-1]
     assert frequencies.lines[2].get_ydata()[-1] == (chains.trace("A")[2] == commonest).mean()
+
+
+def test_each_tile_has_a_frame_that_no_weight_can_match():
+    (frames,) = pgm.draw(_rbm(784, 7)).child_axes[0].collections
+    assert len(frames.get_paths()) == 7
+    assert frames.get_paths()[1].get_extents().bounds == (30.5, 0.5, 28, 28)
+    assert np.ptp(frames.get_edgecolor()[0, :3]) > 0.5
+
+
+@pytest.mark.parametrize(("units", "first_label"), [(4, "u0=a"), (30, "u0")])
+def test_categorical_units_are_parted_and_named(units, first_label):
+    names = [f"u{i}" for i in range(units)]
+    rbm = _rbm(3 * units, 2, visible_names=names, states=dict.fromkeys(names, ("a", "b", "c")))
+    ax = pgm.draw(rbm)
+    (panel,) = ax.child_axes
+    borders = [segment[0, 0] for segment in panel.collections[0].get_segments()]
+    assert borders == [3 * unit - 0.5 for unit in range(1, units)]
+    assert panel.get_xticklabels()[0].get_text() == first_label
+    assert overlapping_labels(ax.figure) == []
