@@ -44,7 +44,8 @@ class _Drawing(NamedTuple):
 def frame_for(sizes: Floats) -> Floats:
     """The width and height within which boxes of these sizes will be arranged."""
     area = _ROOM * (sizes + _GAP).prod(axis=1).sum()
-    return np.maximum(SLIDE * math.sqrt(area / SLIDE.prod()), 2 * sizes.max(axis=0))
+    frame: Floats = np.maximum(SLIDE * math.sqrt(area / SLIDE.prod()), 2 * sizes.max(axis=0))
+    return frame
 
 
 def annealed(sizes: Floats, links: Sequence[Connection], start: Floats) -> Floats:
@@ -53,7 +54,7 @@ def annealed(sizes: Floats, links: Sequence[Connection], start: Floats) -> Float
     unit = math.sqrt((sizes + _GAP).prod(axis=1).mean())
     shares = (start - start.min(axis=0)) / np.maximum(np.ptp(start, axis=0), 1)
     ends = np.array([link[:2] for link in links], np.int64).reshape(-1, 2)
-    centres = sizes / 2 + shares * (frame - sizes)
+    centres: Floats = sizes / 2 + shares * (frame - sizes)
     drawing = _Drawing(centres, sizes / 2, ends, frame, unit)
 
     rng, moves = generator(0), _MOVES_A_NODE * len(sizes)

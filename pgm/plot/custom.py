@@ -15,6 +15,7 @@ from pgm.core.names import as_label_mapping, as_mapping, check_choice, known_nam
 from pgm.plot import style
 from pgm.plot.canvas import one_line
 from pgm.plot.diagram import Diagram, Line, Meaning
+from pgm.plot.style import Look
 from pgm.runtime.errors import InvalidInput
 
 _DASHES = {"solid": None, "dashed": style.DASHES, "dotted": style.DOTS}
@@ -31,7 +32,7 @@ class _Pen(NamedTuple):
     style: str | None
     label: str
 
-    def on(self, look: style.Look, part: str) -> style.Look:
+    def on(self, look: Look, part: str) -> Look:
         """The look with this pen's dashes, and its colour for the "fill" or the "line"."""
         if self.style is not None:
             look = look._replace(dashes=_DASHES[self.style])

@@ -155,7 +155,7 @@ def _draw_captions(
     canvas: Canvas, captions: Sequence[Caption], middle: float, most_width: float
 ) -> None:
     """One block, flush left, about the middle."""
-    lines: list[tuple[str, float, str]] = []
+    lines: list[tuple[str, int, str]] = []
     for words, details in captions:
         for text, indent, colour in [
             (words, 0, style.INK),

@@ -172,6 +172,8 @@ def keyed(diagram: Diagram) -> Diagram:
         shapes.setdefault(style.GIVEN, "ellipse")
     if any(look.line == style.CLOSED.line for look in shapes):
         shapes.setdefault(style.CLOSED, "ellipse")
+    if any(look.dashes == style.PRUNED.dashes for look in shapes):
+        shapes.setdefault(style.PRUNED, "ellipse")
     lines = {edge.look for edge in diagram.edges}
     key = [Meaning(w, look, shapes[look]) for look, w in _NODE_MEANINGS.items() if look in shapes]
     key += [Meaning(w, look, "line") for look, w in _EDGE_MEANINGS.items() if look in lines]

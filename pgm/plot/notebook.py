@@ -1,7 +1,7 @@
 """What a notebook shows: tables as HTML, and graphs as SVG.
 
-Merely looking at something runs no inference and is never slow. What is too large for a quick
-picture shows as its text.
+Merely looking at something runs no inference. What is too large to lay out in a second or two
+shows as its text.
 """
 
 from __future__ import annotations
