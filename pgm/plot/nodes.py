@@ -20,7 +20,7 @@ from pgm.plot.tables import Table, percentages
 
 MOST_BARS = 8
 _PAD, _GAP, _COLUMN_GAP = 7.0, 5.0, 9.0
-_TITLE_SIGNS = 22
+_TITLE_SIGNS = 17
 _BAR_LENGTH, _BAR_HEIGHT = 46.0, 8.5
 _NAME_LINE, _SMALL_LINE = NAME_SIZE * LINE_HEIGHT, SMALL_SIZE * LINE_HEIGHT
 _LEAST_DIAMETER, _SQUARE = 34.0, 12.0
@@ -54,7 +54,10 @@ class Node:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return lines_of(self.title, _TITLE_SIGNS) if self.title else lines_of(self.label)
+        if not self.title:
+            return lines_of(self.label)
+        longest_word = max(map(len, " ".join(lines_of(self.title)).split()), default=0)
+        return lines_of(self.title, max(_TITLE_SIGNS, longest_word))
 
     @cached_property
     def _text_size(self) -> tuple[float, float]:
