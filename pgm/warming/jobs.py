@@ -99,6 +99,7 @@ def _other_estimates() -> None:
 def _other_structure() -> None:
     for method in ("exact", "pc", "chow_liu"):
         pgm.learn_structure(_rows(), method=method, seed=0)
+    pgm.learn_structure(_rows(missing=True), seed=0)
     pgm.score_structure(_rows(), pgm.example("sprinkler").graph)
 
 

@@ -94,18 +94,21 @@ def best_dag(cases: Cases, score: Score, constraints: Constraints) -> Arrows:
     for block, part in zip(blocks, parts, strict=True):
         fits[:, block] = part
 
+    allowed, required = ((edges @ 2 ** np.arange(nodes)).tolist() for edges in constraints[:2])
+    own_fits = [fits[kind] for kind in np.searchsorted(multiples, scales)]
+
     def parent_sets(child: int) -> Floats:
         """The score of each set of the other variables, as this child's parents."""
-        allowed, required = (int(a[child] @ 2 ** np.arange(nodes)) for a in constraints[:2])
-        own = fits[np.searchsorted(multiples, scales[child])]
+        may, must, own = allowed[child], required[child], own_fits[child]
         tabulate, scores = _score_parent_sets.sized(nodes**2 * 2**nodes), np.empty(2 ** (nodes - 1))
         for span in spans(len(scores), _SETS_AT_ONCE):
-            tabulate(score, sizes, child, allowed, required, fits[0], own, span.start, scores[span])
+            tabulate(score, sizes, child, may, must, fits[0], own, span.start, scores[span])
         return scores
 
     best_parents = np.empty((nodes, 2 ** (nodes - 1)))
     for child in range(nodes):
-        best_parents[child] = _best_of_subsets(parent_sets(child))
+        best_parents[child] = parent_sets(child)
+    _best_of_subsets(best_parents)
     best, sinks = np.zeros(2**nodes), np.zeros(2**nodes, np.int8)
     for span in spans(2**nodes, _SETS_AT_ONCE):
         find = _find_sinks.sized(nodes * 2**nodes)
@@ -131,12 +134,11 @@ def _merged_rows(cases: Cases) -> Cases:
     )
 
 
-def _best_of_subsets(scores: Floats) -> Floats:
-    """In place: for each set, the highest score of any of its subsets."""
-    for bit in range(len(scores).bit_length() - 1):
+def _best_of_subsets(scores: Floats) -> None:
+    """In place, along the last axis: for each set, the highest score of any of its subsets."""
+    for bit in range(scores.shape[-1].bit_length() - 1):
         halves = scores.reshape(-1, 2, 1 << bit)
         np.maximum(halves[:, 1], halves[:, 0], out=halves[:, 1])
-    return scores
 
 
 def _fit_block(job: _Job, block: slice) -> Floats:
