@@ -13,7 +13,6 @@ from pgm.formats.shared.graph_grammar import (
     Attributes,
     Link,
     Sketch,
-    arrows_and_lines,
     graph_from,
     nodes_of,
     require_edges,
@@ -58,6 +57,16 @@ def read(text: str) -> AnyGraph:
     if _are_settings(sketch.nodes.get("graph", {})) and not any("graph" in link for link in links):
         del sketch.nodes["graph"]
     return graph_from(_KINDS[kind], sketch.nodes, links)
+
+
+def read_pasted(text: str) -> AnyGraph | None:
+    """The graph in dagitty's or DOT's text, or None if the text starts as neither does."""
+    header = _HEADER.search(text)
+    if header is None:
+        return None
+    if header[1].lower() in ("graph", "digraph"):
+        return dot.read(text)
+    return None if _ARROW.search(text, 0, header.start()) else read(text)
 
 
 def _are_settings(attributes: Attributes) -> bool:
@@ -134,7 +143,7 @@ def write(graph: AnyGraph) -> Iterator[str]:
             raise unwritable(name, "dagitty")
         attributes = marks + [f'pos="{place}"'] * bool(place)
         yield _spelt(name) + (f" [{','.join(attributes)}]" if attributes else "")
-    arrows, lines = arrows_and_lines(graph)
+    arrows, lines = graph.arrows_and_lines()
     yield from (f"{_spelt(a)} -> {_spelt(b)}" for a, b in arrows)
     yield from (f"{_spelt(a)} -- {_spelt(b)}" for a, b in lines)
     yield "}"

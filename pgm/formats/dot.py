@@ -16,7 +16,6 @@ from collections.abc import Iterator, Mapping
 from pgm.formats.shared.graph_grammar import (
     AnyGraph,
     Sketch,
-    arrows_and_lines,
     circle_end,
     graph_from,
     nodes_of,
@@ -120,7 +119,7 @@ def write(graph: AnyGraph) -> Iterator[str]:
         if place:
             attributes.append(f'pos="{place}"')
         yield f"  {_quoted(name)}" + (f" [{', '.join(attributes)}];" if attributes else ";")
-    arrows, lines = arrows_and_lines(graph)
+    arrows, lines = graph.arrows_and_lines()
     yield from (f"  {_quoted(a)} -> {_quoted(b)};" for a, b in arrows)
     line = "  {} -- {};" if undirected else "  {} -> {} [dir=none];"
     yield from (line.format(_quoted(a), _quoted(b)) for a, b in lines)

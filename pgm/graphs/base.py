@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,23 +15,25 @@ from pgm.core.names import (
     as_mapping,
     as_names,
     check_name,
-    in_order,
     listed,
     refuse_overlap,
-    refuse_repeats,
     spelled,
     unknown_name,
 )
+from pgm.graphs import editing
 from pgm.graphs.marks import MARKS, marks_of, merged_marks
-from pgm.graphs.text import Edge, parse_graph
+from pgm.graphs.text import Edge, Links
 from pgm.runtime.arrays import Flags, Ints
 from pgm.runtime.display import Displayed
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.immutable import Immutable
 from pgm.runtime.memory import require_memory
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Edges = Any
-"""Text, pairs of names, or a networkx graph."""
+"""Text, pairs of names, a from/to table, an adjacency matrix, a graph or a model."""
 
 Positions = Mapping[str, tuple[float, float]]
 """Where nodes stand on a page, for pictures and files."""
@@ -61,6 +63,8 @@ class NamedGraph(Immutable, Displayed):
     """The causes whose effect is of interest."""
     outcome = NameSet()
     """The nodes on which that effect is sought."""
+    _directed: ClassVar[bool | None]
+    """Whether the edges of this kind of graph are directed; None if they may be either."""
     _numbers: dict[str, int]
     _positions: dict[str, tuple[float, float]]
 
@@ -76,6 +80,11 @@ class NamedGraph(Immutable, Displayed):
         """Mark the nodes that are declared so, and those that `source` marks if it is a graph."""
         marks = merged_marks(marks_of(source), declared)
         self._set(**{mark: self.named(self.numbered(names)) for mark, names in marks.items()})
+
+    @classmethod
+    def _from_links(cls, links: Links, **options: Any) -> Self:
+        """A graph of these edges. `options` are the constructor's marks and positions."""
+        raise NotImplementedError
 
     @classmethod
     def _over_nodes_of(cls, other: NamedGraph) -> Self:
@@ -98,6 +107,55 @@ class NamedGraph(Immutable, Displayed):
         {'unobserved': {'U'}, 'outcome': {'Y'}}
         """
         return MappingProxyType({mark: names for mark in MARKS if (names := getattr(self, mark))})
+
+    def arrows_and_lines(self) -> tuple[tuple[Edge, ...], tuple[Edge, ...]]:
+        """The directed edges, and the undirected ones."""
+        raise NotImplementedError
+
+    def with_edge(self, a: str, b: str) -> Self:
+        """This graph with an edge between two of its nodes: a → b, or in a `Graph` a — b.
+
+        >>> pgm.DAG("A -> B; C").with_edge("C", "B")
+        DAG('A -> B; C -> B')
+        """
+        return editing.with_edge(self, a, b, directed=self._directed is not False)
+
+    def without_edge(self, a: str, b: str) -> Self:
+        """This graph less the edge a → b or a — b, which must be there. Both nodes stay."""
+        return editing.without_edge(self, a, b)
+
+    def without(self, names: Names) -> Self:
+        """This graph less these nodes and their edges. No edge stands in for a path through them.
+
+        >>> pgm.DAG("A -> B -> C -> D").without("B")
+        DAG('C -> D; A')
+        """
+        return editing.without(self, names)
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """This graph with new names for some nodes. Two nodes may swap theirs."""
+        return editing.rename(self, names)
+
+    def to_matrix(self) -> pd.DataFrame:
+        """The adjacency matrix: 1 where the row is the column's parent, and both ways for a — b.
+
+        >>> pgm.DAG("A -> B").to_matrix()
+           A  B
+        A  0  1
+        B  0  0
+        """
+        from pgm.graphs.tables import matrix_of
+
+        return matrix_of(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each edge, under `from` and `to`. A node with no edge has a row with no `to`.
+
+        A `Graph` or `PDAG` adds the column `directed`.
+        """
+        from pgm.graphs.tables import edge_list_of
+
+        return edge_list_of(self, with_kinds=self._directed is not True)
 
     def numbered(self, names: Names | None) -> Ints:
         """The numbers of these nodes: their positions in `nodes`."""
@@ -163,36 +221,6 @@ class NamedGraph(Immutable, Displayed):
         return name in self._numbers or spelled(name) in self._numbers
 
 
-def read_edges(source: Edges, nodes: Names, directed: bool | None) -> tuple[list[str], list[Edge]]:
-    """All node names, those in `nodes` first, and the edges, from any form that graphs accept."""
-    if directed is None and isinstance(source, str):
-        found, arrows, lines = parse_graph(source, None)
-        return found, arrows + lines + [(b, a) for a, b in lines]
-    directed = directed is not False
-    if isinstance(source, str):
-        found, arrows, lines = parse_graph(source, directed)
-        edges = arrows + lines
-    elif hasattr(source, "edges") and hasattr(source, "is_directed"):
-        if source.is_directed() != directed:
-            raise InvalidInput(f"this needs {'a directed' if directed else 'an undirected'} graph")
-        found = list(map(check_name, source.nodes))
-        refuse_repeats(tuple(found), "the nodes")
-        edges = [_pair(tuple(edge)[:2], directed) for edge in source.edges]
-    elif isinstance(source, Iterable) and not (isinstance(source, Mapping) and source):
-        edges = [_pair(edge, directed) for edge in source]
-        if isinstance(source, set | frozenset):
-            edges.sort()
-        found = [name for edge in edges for name in edge]
-    else:
-        raise InvalidInput(
-            f"edges must be text, pairs of names or a networkx graph, not {source!r}"
-        )
-    first = (
-        sorted(as_names(nodes)) if isinstance(nodes, set | frozenset) else as_names(nodes, "nodes")
-    )
-    return [*first, *found], edges
-
-
 def checked_positions(
     positions: Positions | None, names: Mapping[str, object]
 ) -> dict[str, tuple[float, float]]:
@@ -225,14 +253,3 @@ def require_statements(count: int, names: int) -> None:
 def set_text(names: NameSet) -> str:
     """One name as it is, and several in braces."""
     return listed(names) if len(names) == 1 else "{" + listed(names) + "}"
-
-
-def _pair(edge: Any, directed: bool) -> Edge:
-    ends = edge
-    if isinstance(edge, set | frozenset) and not directed:
-        ends = sorted(edge, key=str)
-    elif type(edge) is not tuple:
-        ends = () if isinstance(edge, str | Mapping) else in_order(edge, "an edge's ends")
-    if len(ends) != 2:
-        raise InvalidInput(f"an edge is a pair of names, not {edge!r}")
-    return check_name(ends[0]), check_name(ends[1])

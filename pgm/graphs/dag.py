@@ -14,7 +14,7 @@ from pgm.core.latex import Formula, probability, product_equation
 from pgm.core.names import Names, NameSet, as_names
 from pgm.core.verdict import Verdict
 from pgm.graphs import adjustment
-from pgm.graphs.base import BYTES_AN_EDGE, CHILD, Edges, Positions, read_edges, require_statements
+from pgm.graphs.base import BYTES_AN_EDGE, CHILD, Edges, Positions, require_statements
 from pgm.graphs.dseparation import queries
 from pgm.graphs.dseparation.bitmask import MOST_NODES, BitmaskDAG
 from pgm.graphs.dseparation.queries import COLLECTIONS, Query
@@ -22,13 +22,15 @@ from pgm.graphs.dseparation.search import packed_links
 from pgm.graphs.dseparation.valves import Valves
 from pgm.graphs.graph import Graph
 from pgm.graphs.independence_graph import IndependenceGraph
-from pgm.graphs.text import Edge
+from pgm.graphs.reading import read_links, unwrapped
+from pgm.graphs.text import Edge, Links
 from pgm.runtime.arrays import NONE, Flags, Ints
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
 from pgm.runtime.ragged import Ragged, a_cycle, grouped, reachable, sorted_topologically
 
 if TYPE_CHECKING:
+    from pgm.graphs.comparison import Comparison
     from pgm.graphs.pdag import PDAG
     from pgm.graphs.triangulation import Triangulation
 
@@ -42,8 +44,10 @@ class DAG(IndependenceGraph):
     to the `unobserved` nodes. The effect is the whole population's, sought from `selected` cases.
 
     Args:
-        edges: Text such as `"A -> B -> C; D -> B"`, (parent, child) pairs, or a `networkx.DiGraph`.
-        nodes: More nodes, with or without edges. They come first in `.nodes`.
+        edges: Text such as `"A -> B -> C; D -> B"`, dagitty's or DOT's text, (parent, child)
+            pairs, a from/to table, an adjacency matrix, or a `networkx.DiGraph`.
+        nodes: More nodes, with or without edges. They come first in `.nodes`. For a matrix that is
+            an array, the names of its rows and columns.
         unobserved: Nodes that can never be measured. Separators and adjustment sets avoid them.
         selected: Nodes that decided which cases are in the data, as in a hospital's records.
         adjusted: Nodes that every adjustment set must hold.
@@ -67,6 +71,7 @@ class DAG(IndependenceGraph):
     order: Ints
     """`topological_order` as numbers."""
     _links: Ints
+    _directed = True
 
     def __init__(
         self,
@@ -80,7 +85,8 @@ class DAG(IndependenceGraph):
         outcome: Names = (),
         positions: Positions | None = None,
     ) -> None:
-        names, pairs = read_edges(edges, nodes, directed=True)
+        edges = unwrapped(edges)
+        names, pairs, _ = read_links(edges, nodes, directed=True)
         self._set_nodes(names, positions, edges)
         self._set_marks(
             edges,
@@ -92,6 +98,14 @@ class DAG(IndependenceGraph):
         )
         distinct = tuple(dict.fromkeys(pairs))
         self._set_edges(distinct, self._numbered_edges(distinct))
+
+    @classmethod
+    def _from_links(cls, links: Links, **options: Any) -> Self:
+        return cls(links.arrows, links.nodes, **options)
+
+    def arrows_and_lines(self) -> tuple[tuple[Edge, ...], tuple[Edge, ...]]:
+        """The directed edges, and the undirected ones."""
+        return self.edges, ()
 
     def is_directed(self) -> bool:
         """True."""
@@ -329,6 +343,18 @@ class DAG(IndependenceGraph):
             advice = Advice("compare their independencies", "is_pmap", source=...)
             raise InvalidInput(f"equivalent compares two DAGs, and {other!r} is not one", advice)
         return self.cpdag()._key() == other.cpdag()._key()
+
+    def compare(self, other: Edges) -> Comparison:
+        """How this graph's CPDAG differs from that of another graph or model, such as the truth.
+
+        >>> pgm.DAG("A -> B -> C -> D").compare("B -> A; B -> C; D")
+        Distance 1: 0 missing, 1 extra, 0 reversed.
+        difference  this CPDAG  the other
+        extra       C – D
+        """
+        from pgm.graphs.comparison import Comparison
+
+        return Comparison(self, other)
 
     def skeleton(self) -> Graph:
         """The same edges, undirected."""

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pgm.core.independence import Independence
 from pgm.core.names import Names, NameSet
-from pgm.graphs.base import Edges, Positions, read_edges, require_statements
+from pgm.graphs.base import Edges, Positions, require_statements
 from pgm.graphs.independence_graph import IndependenceGraph
-from pgm.graphs.text import Edge
+from pgm.graphs.reading import read_links, unwrapped
+from pgm.graphs.text import Edge, Links
 from pgm.runtime.arrays import Flags, Ints
 from pgm.runtime.errors import InvalidInput
 from pgm.runtime.ragged import Ragged, grouped, reachable
@@ -25,7 +26,7 @@ class Graph(IndependenceGraph):
     """An undirected graph over named variables.
 
     Args:
-        edges: Text such as `"A -- B -- C"`, pairs of names, or a `networkx.Graph`.
+        edges: Text such as `"A -- B -- C"`, pairs of names, or any other form that a `DAG` takes.
         nodes: More nodes, with or without edges. They come first in `.nodes`.
         unobserved: A mark, as for a `DAG`.
         selected: Likewise.
@@ -44,6 +45,7 @@ class Graph(IndependenceGraph):
     edges: tuple[Edge, ...]
     """Each edge once, as it was first written."""
     neighbour_lists: Ragged
+    _directed = False
 
     def __init__(
         self,
@@ -57,7 +59,8 @@ class Graph(IndependenceGraph):
         outcome: Names = (),
         positions: Positions | None = None,
     ) -> None:
-        names, pairs = read_edges(edges, nodes, directed=False)
+        edges = unwrapped(edges)
+        names, _, pairs = read_links(edges, nodes, directed=False)
         self._set_nodes(names, positions, edges)
         self._set_marks(
             edges,
@@ -75,6 +78,14 @@ class Graph(IndependenceGraph):
         ends = self._numbered_edges(distinct)
         lists = grouped(len(self.nodes), ends.ravel(), ends[::-1].ravel())
         self._set(edges=tuple(distinct.values()), neighbour_lists=lists)
+
+    @classmethod
+    def _from_links(cls, links: Links, **options: Any) -> Self:
+        return cls(links.lines, links.nodes, **options)
+
+    def arrows_and_lines(self) -> tuple[tuple[Edge, ...], tuple[Edge, ...]]:
+        """The directed edges, and the undirected ones."""
+        return (), self.edges
 
     def is_directed(self) -> bool:
         """False."""

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import compress
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pgm.core.names import Names
-from pgm.graphs.base import Edges, NamedGraph, Positions, read_edges
+from pgm.graphs import editing
+from pgm.graphs.base import Edges, NamedGraph, Positions
 from pgm.graphs.dag import DAG
 from pgm.graphs.graph import Graph
 from pgm.graphs.marks import marks_of
@@ -20,15 +22,20 @@ from pgm.graphs.orientation import (
     extension,
     extensions,
 )
-from pgm.graphs.text import Edge, parse_graph
+from pgm.graphs.reading import read_links, unwrapped
+from pgm.graphs.text import Edge, Links
 from pgm.runtime.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from pgm.graphs.comparison import Comparison
 
 
 class PDAG(NamedGraph):
     """A graph with directed and undirected edges, and no directed cycle.
 
     Args:
-        directed: (parent, child) pairs, or text with both kinds of edge, as `"A -> B; B -- C"`.
+        directed: (parent, child) pairs, or any form that a `DAG` takes, with both kinds of edge, as
+            `"A -> B; B -- C"`. In a table or matrix, an edge that goes both ways is undirected.
         undirected: Pairs of names, or text.
         nodes: More nodes, with or without edges. They come first in `.nodes`.
         unobserved: A mark, as for a `DAG`.
@@ -49,6 +56,7 @@ class PDAG(NamedGraph):
     """The (parent, child) pairs."""
     undirected: tuple[Edge, ...]
     """Each undirected edge once."""
+    _directed = None
 
     def __init__(
         self,
@@ -63,13 +71,10 @@ class PDAG(NamedGraph):
         outcome: Names = (),
         positions: Positions | None = None,
     ) -> None:
-        names, lines = read_edges(undirected, (), directed=False)
-        first, _ = read_edges((), nodes, directed=True)
-        if isinstance(directed, str):
-            found, directed, more_lines = parse_graph(directed, directed=None)
-            first, lines = first + found, more_lines + lines
-        arrows = DAG(directed, first)
-        rest = Graph(lines, [*arrows.nodes, *names])
+        directed, undirected = unwrapped(directed), unwrapped(undirected)
+        mixed, more = read_links(directed, nodes, None), read_links(undirected, (), False)
+        arrows = DAG(mixed.arrows, mixed.nodes)
+        rest = Graph(mixed.lines + more.lines, [*arrows.nodes, *more.nodes])
         taken = set(arrows.edges)
         for a, b in rest.edges:
             if (a, b) in taken or (b, a) in taken:
@@ -84,6 +89,28 @@ class PDAG(NamedGraph):
             outcome=outcome,
         )
         self._set(directed=arrows.edges, undirected=rest.edges)
+
+    @classmethod
+    def _from_links(cls, links: Links, **options: Any) -> Self:
+        return cls(links.arrows, links.lines, links.nodes, **options)
+
+    def arrows_and_lines(self) -> tuple[tuple[Edge, ...], tuple[Edge, ...]]:
+        """The directed edges, and the undirected ones."""
+        return self.directed, self.undirected
+
+    def with_edge(self, a: str, b: str, *, directed: bool = True) -> Self:
+        """This graph with a → b, or else a — b, in place of an edge of the other kind.
+
+        >>> pgm.PDAG("A -- B -- C").with_edge("B", "A")
+        PDAG('B -> A; B -- C')
+        """
+        return editing.with_edge(self, a, b, directed)
+
+    def compare(self, other: Edges) -> Comparison:
+        """How this graph's CPDAG differs from another's, as for `DAG.compare`."""
+        from pgm.graphs.comparison import Comparison
+
+        return Comparison(self, other)
 
     @staticmethod
     def from_pattern(pattern: Pattern, like: NamedGraph) -> PDAG:

@@ -2,10 +2,21 @@
 
 import re
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from pgm.runtime.errors import InvalidInput
 
 Edge = tuple[str, str]
+
+
+class Links(NamedTuple):
+    """A graph as it was given, before any check. Names and edges may come more than once."""
+
+    nodes: list[str]
+    arrows: list[Edge]
+    lines: list[Edge]
+    """The undirected edges."""
+
 
 _LINK = re.compile(r"(<->|-+>|<-+|--+|→|←)")
 _NOT_IN_A_NAME = re.compile(
@@ -23,7 +34,7 @@ _ALLOWED = {
 }
 
 
-def parse_graph(text: str, directed: bool | None) -> tuple[list[str], list[Edge], list[Edge]]:
+def parse_graph(text: str, directed: bool | None) -> Links:
     """The nodes in order of appearance, the directed edges, and the undirected ones.
 
     `directed` says which kind of edge is allowed; None allows both.
@@ -47,7 +58,7 @@ def parse_graph(text: str, directed: bool | None) -> tuple[list[str], list[Edge]
                 raise InvalidInput(f"{_ALLOWED[directed]}, but {statement!r} has {link!r}")
             edges = lines if is_line else arrows
             edges += product(right, left) if link[0] in "<←" else product(left, right)
-    return nodes, arrows, lines
+    return Links(nodes, arrows, lines)
 
 
 def _may_be_two_names(between_links: str) -> bool:

@@ -122,7 +122,7 @@ class MarkovNet(DiscreteModel):
         from pgm.data.encoding import read_cases
         from pgm.markov.parameters import as_scopes, fit_factors
 
-        if isinstance(scopes, str) or hasattr(scopes, "is_directed"):
+        if isinstance(scopes, str) or hasattr(scopes, "is_directed") or hasattr(scopes, "columns"):
             scopes = scopes if isinstance(scopes, Graph) else Graph(cast(Edges, scopes))
         checked = as_scopes(scopes)
         graph = scopes if isinstance(scopes, Graph) else Graph()

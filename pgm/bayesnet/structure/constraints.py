@@ -8,8 +8,9 @@ import numpy as np
 from pgm.bayesnet.structure.counter import MOST_AXES, MOST_CELLS
 from pgm.core.names import Names, as_names, in_order, refuse_overlap
 from pgm.data.cases import Cases
-from pgm.graphs.base import Edges, read_edges
+from pgm.graphs.base import Edges
 from pgm.graphs.dag import DAG
+from pgm.graphs.reading import read_links, unwrapped
 from pgm.runtime.arrays import Flags
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
@@ -64,7 +65,7 @@ def constraints_for(
 def starting_arrows(cases: Cases, constraints: Constraints, start: Edges) -> Arrows:
     """The graph that a search sets out from: the edges of `start`, and the required ones."""
     names = cases.names
-    given = _arrows(DAG(nodes=names), start)
+    given = _arrows(DAG(nodes=names), start, alone=True)
     arrows = (given & _between_varying(cases)) | constraints.required
     for child, parent in np.argwhere(arrows & ~constraints.allowed):
         raise InvalidInput(
@@ -111,12 +112,17 @@ def as_dag(arrows: Arrows, names: Sequence[str]) -> DAG:
     return DAG([(names[parent], names[child]) for child, parent in np.argwhere(arrows)], names)
 
 
-def _arrows(empty: DAG, edges: Edges, both_ways: bool = False) -> Arrows:
-    """With `both_ways`, an undirected edge stands for its two directions."""
+def _arrows(empty: DAG, edges: Edges, both_ways: bool = False, alone: bool = False) -> Arrows:
+    """With `both_ways`, an undirected edge stands for its two directions.
+
+    With `alone`, text may name a node without an edge, as a whole graph's does.
+    """
     arrows = np.zeros((len(empty.nodes),) * 2, np.bool_)
-    names, pairs = read_edges(() if edges is None else edges, (), None if both_ways else True)
+    edges = () if edges is None else unwrapped(edges)
+    names, pairs, lines = read_links(edges, (), None if both_ways else True)
+    pairs += lines + [(b, a) for a, b in lines]
     empty.numbered(names)
-    if isinstance(edges, str) and (lone := set(names).difference(*pairs)):
+    if not alone and isinstance(edges, str) and (lone := set(names).difference(*pairs)):
         raise InvalidInput(f"{min(lone)!r} is not an edge: write edges as 'A -> B'")
     for parent, child in pairs:
         arrows[empty.numbered(child), empty.numbered(parent)] = True

@@ -209,10 +209,3 @@ def nodes_of(graph: AnyGraph) -> Iterator[tuple[str, str, list[str]]]:
 def _plain(number: float) -> str:
     """The number with no exponent, which dagitty would misread."""
     return format(Decimal(repr(number)), "f")
-
-
-def arrows_and_lines(graph: AnyGraph) -> tuple[Iterable[Edge], Iterable[Edge]]:
-    """The directed edges, and the undirected ones."""
-    if isinstance(graph, PDAG):
-        return graph.directed, graph.undirected
-    return (graph.edges, ()) if isinstance(graph, DAG) else ((), graph.edges)
