@@ -17,7 +17,6 @@ import pandas as pd
 import pgm
 from benchmarks.harness import DATA, Failed, Row, best_time, limited, mean_row
 from pgm.runtime.parallel import thread_count
-from tests.reference.structure import distance
 
 NETWORKS = ["alarm", "hepar2", "andes"]
 ROWS = 20_000
@@ -36,6 +35,7 @@ def rows() -> Iterator[Row]:
     for name in NETWORKS:
         yield _by_default(name, samples[name], nets[name].graph)
     yield from _sachs()
+    yield _titanic()
 
 
 def _with_bic(name: str, frame: pd.DataFrame) -> list[Row]:
@@ -51,12 +51,14 @@ def _with_bic(name: str, frame: pd.DataFrame) -> list[Row]:
 
 def _by_default(name: str, frame: pd.DataFrame, truth: pgm.DAG) -> Row:
     ours, dag = _pgm(frame)
-    job, note = f"default method, {name}", f"distance {distance(dag, truth)}"
+    job, note = f"default method, {name}", f"distance {dag.compare(truth).distance}"
     try:
         theirs, their_dag = limited(_pyagrum, frame, "MIIC", seconds=240)
     except Failed as failure:
         return Row(job, ours, "pyAgrum", note=f"{note}; pyAgrum: {failure}")
-    return Row(job, ours, "pyAgrum", theirs, note=f"{note}; pyAgrum {distance(their_dag, truth)}")
+    return Row(
+        job, ours, "pyAgrum", theirs, note=f"{note}; pyAgrum {their_dag.compare(truth).distance}"
+    )
 
 
 def _sachs() -> Iterator[Row]:
@@ -68,12 +70,20 @@ def _sachs() -> Iterator[Row]:
     def verdict(dag: pgm.DAG) -> str:
         pairs = set(map(frozenset, dag.edges))
         found, extra = len(pairs & true_pairs), len(pairs - true_pairs)
-        return f"{found} of 20 joined, {extra} extra, distance {distance(dag, truth)}"
+        return f"{found} of 20 joined, {extra} extra, distance {dag.compare(truth).distance}"
 
     for job, score, method in [("default method", None, "MIIC"), ("BIC", "bic", "climbing")]:
         (ours, dag), (theirs, their_dag) = _pgm(frame, score=score), _pyagrum(frame, method)
         note = f"{verdict(dag)}; pyAgrum {verdict(their_dag)}"
         yield Row(f"{job}, Sachs (5,400 measured rows)", ours, "pyAgrum", theirs, note=note)
+
+
+def _titanic() -> Row:
+    unused = ["PassengerId", "Name", "Ticket", "Cabin"]
+    frame = pd.read_csv(DATA / "csv" / "titanic_train.csv").drop(columns=unused)
+    binned = pgm.discretize(frame, ["Age", "Fare", "SibSp", "Parch"], 3).apply(frame)
+    seconds = best_time(lambda: pgm.edge_strength(binned, seed=0), seconds=3)
+    return Row("edge_strength, Titanic with missing values", seconds, note="100 replicates")
 
 
 def _pgm(frame: pd.DataFrame, **options: object) -> tuple[float, pgm.DAG]:

@@ -28,14 +28,17 @@ from pgm.bayesnet.structure.learning import (
 )
 from pgm.core.names import ByName, Names, counted
 from pgm.data.cases import Cases, Rows
+from pgm.data.discretize import Binning
 from pgm.data.encoding import States, Weights
 from pgm.data.occurring import counted_rows
 from pgm.graphs.dag import DAG
 from pgm.graphs.orientation import Pattern, apply_meek_rules
+from pgm.graphs.pdag import PDAG
+from pgm.graphs.text import Edge
 from pgm.runtime.arrays import Floats, Ints, frozen
 from pgm.runtime.budget import map_within
 from pgm.runtime.checks import as_count
-from pgm.runtime.display import text_table
+from pgm.runtime.display import Displayed, text_table
 from pgm.runtime.errors import InvalidInput
 from pgm.runtime.immutable import Immutable
 from pgm.runtime.memory import room_beside
@@ -47,7 +50,7 @@ _BYTES_PER_PAIR = 24  # of variables, for the votes
 _BYTES_PER_DRAW = 16
 
 
-class EdgeStrength(Immutable):
+class EdgeStrength(Immutable, Displayed):
     """The share of bootstrap replicates that had each edge. `strength["A", "B"]` reads one."""
 
     names: tuple[str, ...]
@@ -109,14 +112,30 @@ class EdgeStrength(Immutable):
                 pattern.remove(parent, child)
         return as_dag(directed_fully(pattern)[np.ix_(columns, columns)], self.names)
 
-    def __repr__(self) -> str:
-        frame = self.to_frame()
-        rows = [["edge", "strength", "direction"]] + [
+    def printed_rows(self) -> tuple[list[list[str]], int]:
+        """A heading and the edges as text, and how many columns hold labels."""
+        return [["edge", "strength", "direction"]] + [
             [f"{parent} → {child}", f"{strength:.2f}", f"{direction:.2f}"]
-            for parent, child, strength, direction in frame[:_MOST_PRINTED].to_numpy()
-        ]
-        rest = len(frame) - _MOST_PRINTED
-        return text_table(rows, 1) + (f"\nand {counted(rest, 'weaker edge')}" if rest > 0 else "")
+            for parent, child, strength, direction in self.to_frame().to_numpy()
+        ], 1
+
+    def _drawn_as(self) -> tuple[PDAG, dict[str, Any]]:
+        """The consensus, with arrowheads only where the direction is clear."""
+        numbers = {name: number for number, name in enumerate(self.names)}
+        arrows, lines, widths = list[Edge](), list[Edge](), {}
+        for parent, child in self.consensus().edges:
+            a, b = numbers[parent], numbers[child]
+            widths[parent, child] = strength = float(self._shares[a, b] + self._shares[b, a])
+            is_clear = round(self._shares[b, a] / strength, 12) >= _CLEAR
+            (arrows if is_clear else lines).append((parent, child))
+        title = f"Edges in at least half of {counted(self.replicates, 'replicate')}"
+        return PDAG(arrows, lines, self.names), {"edge_widths": widths, "title": title}
+
+    def __repr__(self) -> str:
+        rows, labels = self.printed_rows()
+        rest = len(rows) - 1 - _MOST_PRINTED
+        weaker = f"\nand {counted(rest, 'weaker edge')}" if rest > 0 else ""
+        return text_table(rows[: _MOST_PRINTED + 1], labels) + weaker
 
 
 def edge_strength(
@@ -124,6 +143,7 @@ def edge_strength(
     *,
     replicates: int = 100,
     states: States = None,
+    bins: Binning | None = None,
     ignore: Names | None = None,
     weights: Weights = None,
     seed: int | None = None,
@@ -138,6 +158,7 @@ def edge_strength(
         rows: The table of cases.
         replicates: How many samples to draw, each with as many cases as the table; for PC, half.
         states: As for `learn_structure`.
+        bins: Likewise. They are chosen once, on the whole table.
         ignore: Likewise.
         weights: Likewise.
         seed: The same seed gives the same result.
@@ -149,7 +170,7 @@ def edge_strength(
     Rain → Wet      1.00       0.50
     """
     replicates = as_count(replicates, "replicates")
-    cases, columns = sorted_by_name(cases_to_learn_from(rows, None, states, ignore, weights))
+    cases, columns = sorted_by_name(cases_to_learn_from(rows, None, states, bins, ignore, weights))
     learner, names = learner_for(cases, True, **options), cases.names
     replicate = partial(_replicate, cases, learner, settle_seed(seed))
     drawing = cases.nbytes + _BYTES_PER_DRAW * len(cases)

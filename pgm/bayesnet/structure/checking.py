@@ -29,11 +29,13 @@ from pgm.core.independence import Independence
 from pgm.core.names import counted, listed
 from pgm.core.verdict import Verdict
 from pgm.data.cases import Rows
+from pgm.data.discretize import Binning, Bins
 from pgm.data.encoding import States, Weights
 from pgm.data.frames import as_table
 from pgm.data.matching import match_columns
 from pgm.graphs.base import Edges
 from pgm.graphs.dag import DAG, dag_of
+from pgm.model import DiscreteModel
 from pgm.runtime.arrays import Floats
 from pgm.runtime.display import text_table
 from pgm.runtime.errors import Advice, InvalidInput, NoSeparator
@@ -53,6 +55,7 @@ def score_structure(
     score: ScoreName | None = None,
     equivalent_sample_size: float | None = None,
     states: States = None,
+    bins: Binning | None = None,
     weights: Weights = None,
 ) -> float:
     """A DAG's score for each case: the higher, the better. No value may be missing.
@@ -73,7 +76,7 @@ def score_structure(
                 Advice("test the DAG", "pgm.check_structure"),
                 *([_COMPARE_FITS] if mark == "unobserved" else []),
             )
-    cases = cases_to_learn_from(rows, dag.nodes, states, None, weights)
+    cases = cases_to_learn_from(rows, dag.nodes, states, _bins_for(graph, bins), None, weights)
     if cases.has_missing.any():
         incomplete = listed(compress(dag.nodes, cases.has_missing))
         raise InvalidInput(
@@ -148,6 +151,7 @@ def check_structure(
     *,
     alpha: float = 0.05,
     states: States = None,
+    bins: Binning | None = None,
     weights: Weights = None,
 ) -> StructureCheck:
     """Test the independencies that a DAG implies: one for each pair of nodes with no edge.
@@ -158,9 +162,10 @@ def check_structure(
 
     Args:
         rows: The table of cases.
-        graph: A `DAG`, or anything that builds one.
+        graph: A `DAG`, or anything that builds one. A network brings its own bins.
         alpha: The accepted probability of rejecting any claim of a true DAG.
         states: As for `learn_structure`.
+        bins: Likewise.
         weights: Likewise.
 
     >>> rows = {"Rain": [1, 1, 0, 0, 0] * 40, "Wet": [1, 1, 1, 0, 0] * 40}
@@ -171,7 +176,7 @@ def check_structure(
     table = as_table(rows)
     absent = dag.unobserved | (dag.selected - match_columns(table, dag.selected).keys())
     observed = [name for name in dag.topological_order if name not in absent]
-    cases = cases_to_learn_from(table, observed, states, None, weights)
+    cases = cases_to_learn_from(table, observed, states, _bins_for(graph, bins), None, weights)
     require_room(cases, workspace_memory(cases), _BYTES_PER_CLAIM / 2, "testing every missing edge")
     numbers = {name: number for number, name in enumerate(cases.names)}
     by_length = defaultdict[int, list[Claim]](list)
@@ -185,6 +190,13 @@ def check_structure(
         results.append(np.array(run_tests(workspace, scopes)))
     claims = [claim for alike in by_length.values() for claim in alike]
     return StructureCheck(claims, Tests(*np.hstack(results)), alpha)
+
+
+def _bins_for(graph: Edges, bins: Binning | None) -> Binning | None:
+    """The bins that were given, or else those of a model that was given for its graph."""
+    if bins is not None or not isinstance(graph, DiscreteModel):
+        return bins
+    return Bins({name: own.cuts for name, own in graph.variables.items() if own.cuts})
 
 
 def _claims(dag: DAG, observed: list[str]) -> Iterator[Claim]:

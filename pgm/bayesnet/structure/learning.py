@@ -23,6 +23,7 @@ from pgm.bayesnet.structure.search import search
 from pgm.bayesnet.structure.structural_em import structural_em
 from pgm.core.names import ByName, Names, listed, plain_text, unknown_name
 from pgm.data.cases import Cases, Rows
+from pgm.data.discretize import Binning
 from pgm.data.encoding import States, Weights, read_cases
 from pgm.data.fitting import require_cases
 from pgm.data.occurring import counted_rows, occurring_states
@@ -66,6 +67,7 @@ def learn_structure(
     tiers: Iterable[Names] | None = None,
     max_parents: int | None = None,
     states: States = None,
+    bins: Binning | None = None,
     ignore: Names | None = None,
     weights: Weights = None,
     seed: int | None = None,
@@ -94,6 +96,7 @@ def learn_structure(
         tiers: Groups of variables, earliest first. No edge points to an earlier group.
         max_parents: The most parents of any variable.
         states: The states of some variables, where the columns should not decide them.
+        bins: For columns of measurements: the result of `discretize`, or such as `{"Age": 4}`.
         ignore: Columns to leave out.
         weights: How many cases each row stands for: a column's name, or a number for each row.
         seed: The same seed gives the same DAG.
@@ -103,7 +106,7 @@ def learn_structure(
     >>> pgm.learn_structure(rows)
     DAG('Rain -> Wet; Hose -> Wet')
     """
-    cases, columns = sorted_by_name(cases_to_learn_from(rows, None, states, ignore, weights))
+    cases, columns = sorted_by_name(cases_to_learn_from(rows, None, states, bins, ignore, weights))
     learner = learner_for(
         cases,
         method=method,
@@ -125,10 +128,15 @@ def learn_structure(
 
 
 def cases_to_learn_from(
-    rows: Rows, names: Iterable[str] | None, states: States, ignore: Names | None, weights: Weights
+    rows: Rows,
+    names: Iterable[str] | None,
+    states: States,
+    bins: Binning | None,
+    ignore: Names | None,
+    weights: Weights,
 ) -> Cases:
     """The coded rows that have weight, of which there must be some, over the states that occur."""
-    cases = read_cases(rows, names, states=states, ignore=ignore, weights=weights)
+    cases = read_cases(rows, names, states=states, bins=bins, ignore=ignore, weights=weights)
     require_cases(cases)
     require_room(cases, cases.nbytes, 0, "preparing the table")
     cases = counted_rows(cases)

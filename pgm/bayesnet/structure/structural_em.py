@@ -21,8 +21,8 @@ from pgm.data.cases import Cases, Codes
 from pgm.data.counts import count_family
 from pgm.data.occurring import occurring_states
 from pgm.runtime.arrays import Flags, Floats, Ints
-from pgm.runtime.kernel import kernel
 from pgm.runtime.errors import Advice
+from pgm.runtime.kernel import kernel
 from pgm.runtime.memory import require_memory, room_beside, within
 from pgm.runtime.progress import Progress
 from pgm.runtime.rng import generator
