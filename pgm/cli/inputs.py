@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pgm
+from pgm.cli.outputs import TABLES
 from pgm.core.names import listed, nearest, plain_text
 from pgm.formats.registry import FORMATS
 from pgm.runtime.errors import InvalidInput
@@ -24,8 +25,15 @@ ENCODING = "pgm.encoding"
 def read_source(source: str) -> Any:
     """The example, the file's model or graph, or the graph that this text spells out."""
     extension = os.path.splitext(source.lower().removesuffix(".gz"))[1]
+    if _is_table(source):
+        return _plainest(pgm.PDAG(read_edge_list(source)))
     if extension in FORMATS or (extension and os.path.exists(source)):
         return pgm.load(source, encoding=click.get_current_context().meta[ENCODING])
+    if "{" in source and not os.path.exists(source):
+        from pgm.formats.dagitty import read_pasted
+
+        if pasted := read_pasted(source):
+            return pasted
     arrows, lines = re.search("->|<-|→|←", source), re.search(r"(?<![<-])--+(?![->])", source)
     if arrows or lines:
         return (pgm.PDAG if arrows and lines else pgm.DAG if arrows else pgm.Graph)(source)
@@ -40,8 +48,21 @@ def read_source(source: str) -> Any:
     raise InvalidInput(f"there is no file or example {source!r}; {advice}")
 
 
+def _is_table(source: str) -> bool:
+    return source.lower().endswith(TABLES)
+
+
+def _plainest(graph: pgm.PDAG) -> Any:
+    """A DAG or an undirected graph, if the edges are all of one kind."""
+    if not graph.undirected:
+        return pgm.DAG(graph)
+    return graph if graph.directed else pgm.Graph(graph)
+
+
 def read_any_model(source: str) -> Model:
     """The model that an argument names."""
+    if _is_table(source):
+        raise InvalidInput(f"{source} is a table, and this argument must be a model")
     model = read_source(source)
     if not isinstance(model, pgm.Model):
         raise InvalidInput(
@@ -81,7 +102,11 @@ def read_graph(source: str) -> Any:
 
 def read_dag(source: str, role: str) -> pgm.DAG:
     """The DAG that an argument names. `role` is how the command's help calls that argument."""
-    graph = read_graph(source)
+    return require_dag(read_graph(source), role)
+
+
+def require_dag(graph: Any, role: str) -> pgm.DAG:
+    """The graph, if it is a DAG."""
     if not isinstance(graph, pgm.DAG):
         raise InvalidInput(f"every edge of {role} must be an arrow, and this is a {graph}")
     return graph
@@ -89,6 +114,10 @@ def read_dag(source: str, role: str) -> pgm.DAG:
 
 def read_edge_list(source: str) -> Any:
     """Edges that need not make a graph of any kind: those in a file, or else the text itself."""
+    if _is_table(source):
+        from pgm.data.csv import read_delimited
+
+        return read_delimited(source)
     return read_graph(source) if os.path.isfile(source) else source
 
 

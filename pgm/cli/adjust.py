@@ -1,0 +1,105 @@
+"""`pgm adjust`: what to adjust for, to find the effect of a cause."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Any
+
+import click
+
+from pgm.cli.inputs import read_dag, split_names
+from pgm.cli.options import encoding_option, json_option, memory_option
+from pgm.cli.printing import print_json, print_table
+from pgm.core.names import NameSet
+from pgm.graphs import adjustment
+from pgm.graphs.dag import DAG
+
+
+@click.command(short_help="The adjustment sets for the effect of X on Y.")
+@click.argument("source", metavar="GRAPH")
+@click.argument("x", required=False)
+@click.argument("y", required=False)
+@click.option(
+    "-g", "--given", multiple=True, metavar="NAMES", help="Check this set; '' is the empty one."
+)
+@click.option("--unobserved", multiple=True, metavar="NAMES", help="What cannot be adjusted for.")
+@click.option("--required", multiple=True, metavar="NAMES", help="What every set must hold.")
+@click.option("--all", "every", is_flag=True, help="List every valid set, not only minimal ones.")
+@click.option(
+    "--most",
+    type=click.IntRange(min=1),
+    default=100,
+    show_default=True,
+    metavar="N",
+    help="The most sets to list.",
+)
+@memory_option
+@encoding_option
+@json_option
+def adjust(
+    source: str,
+    x: str | None,
+    y: str | None,
+    given: tuple[str, ...],
+    unobserved: tuple[str, ...],
+    required: tuple[str, ...],
+    every: bool,
+    most: int,
+    as_json: bool,
+) -> None:
+    """List the sets of variables to adjust for, to find the effect of X on Y.
+
+    GRAPH is a model, a graph file, or edges as text. X and Y are names between commas, and default
+    to the exposure and the outcome that the graph marks. The optimal set gives the estimate of
+    least variance.
+
+    \b
+    Examples:
+      pgm adjust "Age -> Diet, Sport; Sport, Diet, Genes -> Health" Diet Health
+      pgm adjust study.dagitty --unobserved Income --json
+      pgm adjust asia lung dysp --given smoke
+    """
+    if given and (required or every):
+        raise click.UsageError("--given checks one set, so it does not go with --required or --all")
+    graph = read_dag(source, "GRAPH")
+    if (y is None and x is not None) or (x is None and not (graph.exposure and graph.outcome)):
+        raise click.UsageError(
+            "give both X and Y, or a graph that marks an exposure and an outcome"
+        )
+    xs = graph.exposure if x is None else NameSet(split_names([x], graph))
+    ys = graph.outcome if y is None else NameSet(split_names([y], graph))
+    graph.numbered_query(xs, ys, split_names(required, graph))
+    dag = DAG(
+        graph, unobserved=split_names(unobserved, graph), adjusted=split_names(required, graph)
+    )
+    if given:
+        zs = NameSet(split_names(given, dag))
+        verdict = dag.is_adjustment_set(xs, ys, zs)
+        if as_json:
+            reasons = {"valid": verdict.holds, "reason": verdict.reason}
+            print_json({"x": xs, "y": ys, "given": zs} | reasons)
+        else:
+            click.echo(verdict)
+    else:
+        _list_sets(dag, xs, ys, not every, most, as_json)
+
+
+def _list_sets(dag: DAG, xs: NameSet, ys: NameSet, minimal: bool, most: int, as_json: bool) -> None:
+    sets = list(islice(dag.adjustment_sets(xs, ys, minimal=minimal), most + 1))
+    sets, complete = sorted(sets[:most], key=lambda s: (len(s), list(s))), len(sets) <= most
+    answer: dict[str, Any] = {"x": xs, "y": ys, "sets": sets, "complete": complete}
+    if as_json:
+        print_json(answer | {"optimal": dag.optimal_adjustment_set(xs, ys) if sets else None})
+        return
+    if not sets:
+        reason = adjustment.effect_of(dag, xs, ys, None, ())[0].no_adjustment().cause
+        click.echo(f"{reason[0].upper()}{reason[1:].rstrip('.')}.")
+        return
+    rows = [["minimal" if minimal else "valid", _text(names)] for names in sets]
+    print_table([["optimal", _text(dag.optimal_adjustment_set(xs, ys))], *rows])
+    if not complete:
+        click.echo("There are more: raise --most to see them.")
+
+
+def _text(names: NameSet) -> str:
+    return "{" + ", ".join(names) + "}" if names else "{} (no adjustment is needed)"
