@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 import pgm
+from pgm.cli.columns import bins_option, read_bins, read_states, states_option, weights_option
 from pgm.cli.inputs import read_source, require_dag, split_names
 from pgm.cli.options import encoding_option, json_option, memory_option
 from pgm.cli.outputs import check_table_output, table_output_option
@@ -23,7 +24,9 @@ from pgm.cli.printing import print_json
     help="The accepted probability of rejecting any claim of a true DAG.",
 )
 @click.option("--unobserved", multiple=True, metavar="NAMES", help="Nodes that have no column.")
-@click.option("--weights", metavar="COLUMN", help="How many cases each row stands for.")
+@states_option
+@bins_option
+@weights_option
 @table_output_option
 @memory_option
 @encoding_option
@@ -33,6 +36,8 @@ def check(
     table: str,
     alpha: float,
     unobserved: tuple[str, ...],
+    states: tuple[str, ...],
+    bins: tuple[str, ...],
     weights: str | None,
     output: str | None,
     as_json: bool,
@@ -46,7 +51,7 @@ def check(
     Examples:
       pgm check "smoke -> lung, bronc; bronc -> dysp" cases.csv
       pgm check study.dagitty cases.csv --alpha 0.01 --output tests.csv
-      pgm check net.json cases.csv --json
+      pgm check "Age -> Income; Region" people.csv --bins Age --bins Income=5 --json
     """
     from pgm.cli.tables import put_table, read_table
 
@@ -54,7 +59,11 @@ def check(
     found = read_source(source)
     graph = require_dag(getattr(found, "graph", found), "GRAPH")
     dag = pgm.DAG(graph, unobserved=split_names(unobserved, graph))
-    result = pgm.check_structure(read_table(table), dag, alpha=alpha, weights=weights)
+    rows = read_table(table)
+    binning = read_bins(bins, rows) or getattr(found, "bins", None)
+    result = pgm.check_structure(
+        rows, dag, alpha=alpha, states=read_states(states, rows), bins=binning, weights=weights
+    )
     tests = result.to_frame()
     tests["rejected"] = tests["adjusted"] <= alpha
     if as_json:

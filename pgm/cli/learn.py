@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pgm
+from pgm.cli.columns import bins_option, read_bins, read_states, states_option, weights_option
 from pgm.cli.info import summary
 from pgm.cli.inputs import read_dag, read_edge_list, split_names
 from pgm.cli.options import (
@@ -22,8 +23,7 @@ from pgm.cli.printing import print_facts, print_json
 from pgm.core.names import listed
 
 if TYPE_CHECKING:
-    from pgm.data.discretize import Bins
-    from pgm.data.frames import UserTable
+    pass
 
 _EDGE_LISTS = {"required", "forbidden", "allowed"}
 
@@ -53,20 +53,10 @@ _EDGE_LISTS = {"required", "forbidden", "allowed"}
     metavar="CASES",
     help="The imagined cases behind each CPT; 0 is maximum likelihood.  [default: 1]",
 )
-@click.option(
-    "--states",
-    multiple=True,
-    metavar="NAME[=A,B,...]",
-    help="A column's states, in order; or with no list, all its values. Repeatable.",
-)
-@click.option(
-    "--bins",
-    multiple=True,
-    metavar="NAME[=N|=A,B,...]",
-    help="Cut a column of measurements into 4 or N bins, or at these values. Repeatable.",
-)
+@states_option
+@bins_option
 @click.option("--latent", multiple=True, metavar="NAME=N", help="A node of --graph with no column.")
-@click.option("--weights", metavar="COLUMN", help="How many cases each row stands for.")
+@weights_option
 @ignore_option
 @seed_option
 @relabel_option
@@ -111,8 +101,8 @@ def learn(
     if output is not None:
         check_output(output, MODELS, table, graph, search.get("start"))
     rows = read_table(table)
-    shared: dict[str, Any] = {"states": _states(states, rows), "weights": weights, "seed": seed}
-    shared["bins"] = _bins(bins, rows)
+    shared: dict[str, Any] = {"states": read_states(states, rows), "weights": weights, "seed": seed}
+    shared["bins"] = read_bins(bins, rows)
     if graph is None:
         passed_over = split_names(ignore, rows.names)
         dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **_with_graphs(search))
@@ -142,33 +132,6 @@ def _with_graphs(search: dict[str, Any]) -> dict[str, Any]:
     if "start" in search:
         read["start"] = read_dag(search["start"], "--start")
     return search | read
-
-
-def _states(arguments: tuple[str, ...], rows: UserTable) -> dict[str, list[str]] | None:
-    from pgm.data.infer_states import is_missing, numbers_first
-
-    states = {}
-    for text in arguments:
-        name, _, labels = (text, "", "") if text in rows.names else text.partition("=")
-        column = rows.column(rows.position(name))
-        found = sorted((s for s in column.labels if not is_missing(s)), key=numbers_first)
-        states[column.name] = split_names([labels]) or found
-    return states or None
-
-
-def _bins(arguments: tuple[str, ...], rows: UserTable) -> Bins | None:
-    """One whole number is how many bins to make. For a single cut, it ends in a comma."""
-    wanted: dict[str, Any] = {}
-    for text in arguments:
-        name, _, cuts = (text, "", "") if text in rows.names else text.partition("=")
-        try:
-            if cuts.strip().isdecimal() or not cuts.strip():
-                wanted[name] = int(cuts.strip() or 4)
-            else:
-                wanted[name] = [float(cut) for cut in cuts.strip(" ,").split(",")]
-        except ValueError:
-            raise click.UsageError(f"write --bins like Age=4 or Age=18,65, not {text!r}") from None
-    return pgm.discretize(rows, list(wanted), wanted) if wanted else None
 
 
 def _latent(arguments: tuple[str, ...]) -> dict[str, int] | None:

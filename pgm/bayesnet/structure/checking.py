@@ -15,6 +15,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from pgm.bayesnet.network import BayesNet
 from pgm.bayesnet.structure.constraints import require_room
 from pgm.bayesnet.structure.g_squared import (
     Tests,
@@ -29,13 +30,12 @@ from pgm.core.independence import Independence
 from pgm.core.names import counted, listed
 from pgm.core.verdict import Verdict
 from pgm.data.cases import Rows
-from pgm.data.discretize import Binning, Bins
+from pgm.data.discretize import Binning
 from pgm.data.encoding import States, Weights
 from pgm.data.frames import as_table
 from pgm.data.matching import match_columns
 from pgm.graphs.base import Edges
 from pgm.graphs.dag import DAG, dag_of
-from pgm.model import DiscreteModel
 from pgm.runtime.arrays import Floats
 from pgm.runtime.display import text_table
 from pgm.runtime.errors import Advice, InvalidInput, NoSeparator
@@ -193,10 +193,8 @@ def check_structure(
 
 
 def _bins_for(graph: Edges, bins: Binning | None) -> Binning | None:
-    """The bins that were given, or else those of a model that was given for its graph."""
-    if bins is not None or not isinstance(graph, DiscreteModel):
-        return bins
-    return Bins({name: own.cuts for name, own in graph.variables.items() if own.cuts})
+    """The bins that were given, or else those of a network that was given for its graph."""
+    return graph.bins if bins is None and isinstance(graph, BayesNet) else bins
 
 
 def _claims(dag: DAG, observed: list[str]) -> Iterator[Claim]:

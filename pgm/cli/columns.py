@@ -1,0 +1,58 @@
+"""The options that say what a table's columns hold: states, bins and weights."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import pgm
+from pgm.cli.inputs import split_names
+
+if TYPE_CHECKING:
+    from pgm.data.discretize import Bins
+    from pgm.data.frames import UserTable
+
+states_option = click.option(
+    "--states",
+    multiple=True,
+    metavar="NAME[=A,B,...]",
+    help="A column's states, in order; or with no list, all its values. Repeatable.",
+)
+bins_option = click.option(
+    "--bins",
+    multiple=True,
+    metavar="NAME[=N|=A,B,...]",
+    help="Cut a column of measurements into 4 or N bins, or at these values. Repeatable.",
+)
+weights_option = click.option(
+    "--weights", metavar="COLUMN", help="How many cases each row stands for."
+)
+
+
+def read_states(arguments: tuple[str, ...], rows: UserTable) -> dict[str, list[str]] | None:
+    """The states that `--states` declares."""
+    from pgm.data.infer_states import is_missing, numbers_first
+
+    states = {}
+    for text in arguments:
+        name, _, labels = (text, "", "") if text in rows.names else text.partition("=")
+        column = rows.column(rows.position(name))
+        found = sorted((s for s in column.labels if not is_missing(s)), key=numbers_first)
+        states[column.name] = split_names([labels]) or found
+    return states or None
+
+
+def read_bins(arguments: tuple[str, ...], rows: UserTable) -> Bins | None:
+    """One whole number is how many bins to make. For a single cut, it ends in a comma."""
+    wanted: dict[str, Any] = {}
+    for text in arguments:
+        name, _, cuts = (text, "", "") if text in rows.names else text.partition("=")
+        try:
+            if cuts.strip().isdecimal() or not cuts.strip():
+                wanted[name] = int(cuts.strip() or 4)
+            else:
+                wanted[name] = [float(cut) for cut in cuts.strip(" ,").split(",")]
+        except ValueError:
+            raise click.UsageError(f"write --bins like Age=4 or Age=18,65, not {text!r}") from None
+    return pgm.discretize(rows, list(wanted), wanted) if wanted else None
