@@ -61,9 +61,8 @@ def _plainest(graph: pgm.PDAG) -> Any:
 
 def read_any_model(source: str) -> Model:
     """The model that an argument names."""
-    if _is_table(source):
-        raise InvalidInput(f"{source} is a table, and this argument must be a model")
-    model = read_source(source)
+    # A table is no model, and the error of `load` lists the extensions that will do.
+    model = pgm.load(source) if _is_table(source) else read_source(source)
     if not isinstance(model, pgm.Model):
         raise InvalidInput(
             f"{source} holds no probabilities, and this command needs a model. "

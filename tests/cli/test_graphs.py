@@ -47,7 +47,7 @@ def test_a_graph_may_be_a_csv_file(shell, graph):
     for file in ("matrix.csv", "edges.tsv"):
         shell(f"convert {file} graph.dot")
         assert pgm.load("graph.dot") == graph
-    assert "must be a model" in shell.error("query matrix.csv A")
+    assert "the extension must be" in shell.error("query matrix.csv A")
 
 
 def test_diff_prints_and_draws(shell):
