@@ -20,6 +20,7 @@ nav:
       - textbook.md
       - files.md
       - pictures.md
+      - explore.md
       - command-line.md
       - settings.md
   - Reference:

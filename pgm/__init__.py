@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from pgm.model import DiscreteModel as DiscreteModel
     from pgm.model import Model as Model
     from pgm.plot import draw as draw
+    from pgm.plot.page import explore as explore
     from pgm.rbm import RBM as RBM
     from pgm.rbm import BoltzmannMachine as BoltzmannMachine
     from pgm.runtime.errors import Advice as Advice
@@ -94,6 +95,7 @@ _NAMES = {
     "pgm.markov.grids": ["ising", "potts"],
     "pgm.model": ["DiscreteModel", "Model"],
     "pgm.plot": ["draw"],
+    "pgm.plot.page": ["explore"],
     "pgm.rbm": ["RBM", "BoltzmannMachine"],
     "pgm.warming": ["warm"],
 }

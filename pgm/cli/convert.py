@@ -20,12 +20,14 @@ def convert(source: str, output: str, relabel: bool) -> None:
     \b
     Models: .bif .xmlbif .net .xdsl .dne .dsc .uai .json .npz
     Graphs: .dot .dagitty .json
+    An interactive page for a browser: .html
     Add .gz to compress any of them.
 
     \b
     Examples:
       pgm convert alarm.net alarm.bif
       pgm convert asia asia.uai --relabel
+      pgm convert asia asia.html
       pgm convert "A -> B -> C" chain.dot
     """
     check_output(output, MODELS, source)

@@ -55,6 +55,11 @@ def load(path: FilePath, *, encoding: str = DEFAULT) -> Any:
     """
     with _about(path):
         format_ = FORMATS[_extension(path)]
+        if not format_.readable:
+            raise FormatError(
+                "a page is for a browser, and no model can be loaded from it",
+                advice=[Advice("load a copy that was saved as .json")],
+            )
         if not (content := _content(path)):
             raise FormatError("the file is empty")
         reader = format_.module.read
@@ -67,7 +72,8 @@ def save(thing: object, path: FilePath, *, relabel: bool = False) -> None:
     The file is replaced in one step, so a failure leaves the old one as it was.
 
     Args:
-        thing: A model or a graph. Only `.json` and `.npz` hold every kind.
+        thing: A model or a graph. Only `.json` and `.npz` hold every kind. `.html` gives the
+            page of `pgm.explore`, and takes such a page too.
         path: The file.
         relabel: Allow names and states that the format cannot hold to be changed: numbered in
             UAI, and elsewhere put into words, such as `under_25` for `<25`.

@@ -15,6 +15,8 @@ class Format(NamedTuple):
     holds: Holds
     reads_bytes: bool = False
     """Whether the file says for itself how it is encoded."""
+    readable: bool = True
+    """Whether its module has `read`."""
 
     @property
     def module(self) -> ModuleType:
@@ -46,4 +48,5 @@ FORMATS = {
     ".txt": Format("dagitty", "only a graph"),
     ".json": _NATIVE,
     ".npz": _NATIVE,
+    ".html": Format("html", "anything", readable=False),
 }
