@@ -19,7 +19,7 @@ from pgm.plot.diagram import Arrangement
 from pgm.plot.page.scene import require_showable, scene_of
 from pgm.plot.page.tables import guard_of, printed_factors, tree_of
 from pgm.runtime.checks import as_count
-from pgm.runtime.errors import Advice, InvalidInput
+from pgm.runtime.errors import InvalidInput
 
 _SCRIPTS = [
     "elements",
@@ -88,8 +88,7 @@ def explore(
     elif not isinstance(model, DAG | Graph):
         raise InvalidInput(
             "a page shows a model of discrete variables, a DAG or a Graph, not a "
-            f"{type(model).__name__}",
-            Advice("make a picture of it", "pgm.draw"),
+            f"{type(model).__name__}"
         )
     elif given is not None:
         raise InvalidInput("a graph has no states to observe: pick its Z on the page")

@@ -23,8 +23,9 @@ MOST_NODES, MOST_STATES = 1_000, 10_000
 SHOW_THE_GRAPH = Advice("explore the model's .graph, for separation alone")
 
 # These agree with the rules for .card in page.css.
-_HEADING, _ROW, _PADDING, _BAR_AND_FIGURE = 26, 21, 6, 128
-_SIGN_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 7.2, 140, 290
+_HEADING, _SECOND_LINE, _ROW, _PADDING, _BAR_AND_FIGURE = 26, 16, 21, 6, 128
+_SIGN_WIDTH, _LEAST_WIDTH, _MOST_WIDTH = 7.5, 140, 290
+_LONGEST_LINE = 24  # signs of a heading
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,24 @@ class _Card(Node):
     states: tuple[str, ...] = ()
 
     @cached_property
+    def heading_lines(self) -> list[str]:
+        """A long title takes two lines of about equal length. A long word stays whole."""
+        if len(self.label) <= _LONGEST_LINE:
+            return [self.label]
+        words = self.label[:_MOST_WIDTH].split()
+        splits = ([" ".join(words[:n]), " ".join(words[n:])] for n in range(1, len(words)))
+        return min(splits, key=lambda lines: max(map(len, lines)), default=[self.label])
+
+    @property
+    def heading_height(self) -> int:
+        return _HEADING + _SECOND_LINE * (len(self.heading_lines) - 1)
+
+    @cached_property
     def size(self) -> tuple[float, float]:
-        heading = 1.15 * _width(self.label) + 4 * _PADDING
+        heading = 1.1 * max(map(_width, self.heading_lines)) + 4 * _PADDING
         rows = max(map(_width, self.states), default=0) + _BAR_AND_FIGURE
         width = min(max(heading, rows, _LEAST_WIDTH), _MOST_WIDTH)
-        return round(width), _HEADING + _ROW * max(len(self.states), 1) + _PADDING
+        return round(width), self.heading_height + _ROW * max(len(self.states), 1) + _PADDING
 
 
 def _width(text: str) -> float:
@@ -86,6 +100,8 @@ def scene_of(
                 "states": card.states,
                 "marks": [mark for mark, names in marks.items() if name in names],
                 "box": box,
+                "headingLines": len(card.heading_lines),
+                "headingHeight": card.heading_height,
             }
             for name, card, box in zip(graph.nodes, cards, boxes, strict=True)
         ],

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pgm.bayesnet import BayesNet
+from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
 from pgm.core.names import listed
 from pgm.inference.junction_tree.cliques import Cliques, find_cliques
@@ -97,6 +98,8 @@ def printed_factors(model: DiscreteModel) -> list[dict[str, Any]]:
             rows, label_columns = factor.printed_rows(_MOST_ROWS_SHOWN)
             scope = [model._domain.number(name) for name in factor.names]
             nodes = scope[-1:] if model._directed else scope
+            if isinstance(factor, CPT):  # The panel names the child above the table.
+                rows[0][label_columns:] = map(str, factor.child.states)
             printed.append({"nodes": nodes, "rows": rows, "labelColumns": label_columns})
     return printed
 

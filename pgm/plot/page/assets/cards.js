@@ -3,11 +3,14 @@
 const LEAST_CHANGE_MARKED = 0.001;
 
 function makeCards({ nodes }, actions) {
-  return nodes.map(({ name, label, states, marks, box: [left, top, width, height] }, node) => {
+  return nodes.map(({ name, label, states, marks, box, headingLines, headingHeight }, node) => {
     const button = (kind, title, onclick, ...children) =>
       make(`button.${kind}`, { title, onclick, tabIndex: -1 }, ...children);
     const fullName = label === name ? name : `${label} (${name})`;
-    const heading = button("heading", fullName, () => actions.inspect(node), label);
+    const words = make("span", {}, label);
+    words.style.webkitLineClamp = headingLines;
+    const heading = button("heading", fullName, () => actions.inspect(node), words);
+    heading.style.height = `${headingHeight}px`;
     const rows = states.map((text, state) => {
       const [bar, tick, figure] = ["bar", "tick", "figure"].map((kind) => make(`span.${kind}`));
       const parts = [make("span.label", {}, text), make("span.track", {}, bar, tick), figure];
@@ -29,7 +32,8 @@ function makeCards({ nodes }, actions) {
     );
     element.dataset.node = node;
     element.classList.toggle("unobserved", marks.includes("unobserved"));
-    element.style.cssText = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`;
+    const [left, top, width, height] = box.map((length) => `${length}px`);
+    Object.assign(element.style, { left, top, width, height });
     byId("world").append(element);
     return { element, heading, rows, roles, badge, marks };
   });

@@ -96,7 +96,7 @@ function nodeSection(network, { inspected: node, forced }, marginals, priors) {
   return [
     heading(label === name ? name : `${label} (${name})`),
     makeTable([["state", "prior", "now", "change"], ...changes], 1),
-    factors.length ? heading(network.directed ? "CPT" : "Factors") : "",
+    factors.length ? heading(network.directed ? `CPT of ${label}` : "Factors") : "",
     forced.has(node) ? hint("While the node is forced, this table is not used.") : "",
     ...factors.map(({ rows, labelColumns }) => makeTable(rows, labelColumns)),
   ];
