@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from pgm.core.variable import Variable
-from pgm.graphs.base import NamedGraph
+from pgm.graphs.dag import DAG
+from pgm.graphs.graph import Graph
 from pgm.plot.diagram import Arrangement
 from pgm.plot.graphs import graph_diagram
 from pgm.plot.layout import Route
@@ -70,7 +71,7 @@ def require_showable(nodes: int, states: int) -> None:
 
 
 def scene_of(
-    graph: NamedGraph,
+    graph: DAG | Graph,
     variables: Mapping[str, Variable],
     arrangement: Arrangement,
     forced: Set[str] = frozenset(),
@@ -122,7 +123,8 @@ def _card(name: str, variable: Variable | None) -> _Card:
 
 
 def _flipped(points: Floats) -> Floats:
-    return points * np.array([1.0, -1.0])
+    flipped: Floats = points * [1, -1]
+    return flipped
 
 
 def _paths(route: Route, origin: Floats) -> dict[str, str]:

@@ -11,6 +11,7 @@ from pgm.bayesnet import BayesNet
 from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
 from pgm.core.names import listed
+from pgm.inference.elimination.ordering import HOPELESS
 from pgm.inference.junction_tree.cliques import Cliques, find_cliques
 from pgm.model import DiscreteModel
 from pgm.plot.page.scene import SHOW_THE_GRAPH
@@ -74,7 +75,11 @@ def tree_of(model: DiscreteModel) -> dict[str, Any]:
 def _affordable(cliques: Cliques | None) -> Cliques:
     """A pass visits a clique's cells for each of its variables, tables and children."""
     if cliques is None:
-        raise TooLarge("this model's junction tree is beyond any memory", SHOW_THE_GRAPH)
+        raise TooLarge(
+            f"a click would take over {format_count(HOPELESS)} steps on this model's junction "
+            f"tree, and a page allows {MOST_STEPS:,}",
+            SHOW_THE_GRAPH,
+        )
     inputs = np.concatenate([cliques.of_table, cliques.parents[:-1]])
     visits = np.diff(cliques.scopes.starts) + np.bincount(inputs, minlength=len(cliques.cells))
     if (steps := float(cliques.cells @ visits)) > MOST_STEPS:

@@ -71,8 +71,10 @@ function separationSection({ nodes, directed }, { x, y, z }, test, actions) {
   parts.push(make("ol", {}, ...steps.map((step) => make("li", {}, step))));
   if (test.separated) return parts;
 
-  const link = ({ node, edge }) => (edge ? ` ${directed && edge.tail === node ? "←" : sign} ` : "");
-  const path = test.path.map((step) => link(step) + names([step.node])).join("");
+  const link = ({ node, edge }) => (directed && edge.tail === node ? "←" : sign);
+  const [first, ...rest] = test.path;
+  const words = rest.flatMap((step) => [link(step), names([step.node])]);
+  const path = [names([first.node]), ...words].join(" ");
   parts.push(heading("An open path"), make("p", { id: "path" }, path));
   for (const [node, kind] of directed ? valvesOf(test.path) : []) {
     let reason = "it is not given";
