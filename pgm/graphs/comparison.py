@@ -137,6 +137,6 @@ def _require_nodes(graph: PDAG, other: PDAG, this: str, that: str) -> None:
         raise InvalidInput(
             f"{this} has edges at {listed(unknown)}, which {that} lacks",
             *([Advice(f"rename {unknown[0]!r} to {guess!r}")] if guess else []),
-            Advice(f"leave that out of {this}", "without", names=unknown),
-            Advice(f"list that among the nodes of {that}"),
+            Advice(f"leave such nodes out of {this}", "without", names=unknown),
+            Advice(f"add such nodes to {that}, with no edges"),
         )

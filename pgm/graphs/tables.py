@@ -79,7 +79,8 @@ def _read_matrix(
     refuse_repeats(tuple(children), "the columns of the matrix")
     rows, columns = np.nonzero(cells != 0 if cells.dtype.kind in "biuf" else _not_zero(cells))
     require_memory(BYTES_AN_EDGE * len(rows), f"a graph of {len(rows):,} edges")
-    edges = [(parents[row], children[column]) for row, column in zip(rows, columns, strict=True)]
+    places = zip(rows.tolist(), columns.tolist(), strict=True)
+    edges = [(parents[row], children[column]) for row, column in places]
     for (parent, child), cell in zip(edges, cells[rows, columns].tolist(), strict=True):
         if value_of(cell) != 1:
             raise InvalidInput(

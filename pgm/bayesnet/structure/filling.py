@@ -82,11 +82,13 @@ def _tables_of(filled: Cases, families: list[list[int]]) -> _Tables:
 
 
 class _Places(NamedTuple):
-    """For each of some families: where a row falls if a node has its first state, and the steps
-    that each further state takes."""
+    """Where one row falls in the counts and totals of each family that holds a node.
 
-    count: Ints
-    count_step: Ints
+    The places are those of the node's first state, and each further state adds a step.
+    """
+
+    cell: Ints
+    cell_step: Ints
     total: Ints
     total_step: Ints
     states: Ints
@@ -126,14 +128,14 @@ def _locate(tables: _Tables, node: int, families: Ints, row: int, places: _Place
         size, is_node = tables.sizes[child], child == node
         own = 0 if is_node else int(tables.codes[child, row])
         places.total[slot], places.total_step[slot] = tables.first_total[family] + place, step
-        places.count[slot] = tables.first_count[family] + place * size + own
-        places.count_step[slot], places.states[slot] = 1 if is_node else step * size, size
+        places.cell[slot] = tables.first_count[family] + place * size + own
+        places.cell_step[slot], places.states[slot] = 1 if is_node else step * size, size
 
 
 @helper
 def _add_case(tables: _Tables, places: _Places, state: int, weight: float) -> None:
-    for slot in range(len(places.count)):
-        tables.counts[places.count[slot] + state * places.count_step[slot]] += weight
+    for slot in range(len(places.cell)):
+        tables.counts[places.cell[slot] + state * places.cell_step[slot]] += weight
         tables.totals[places.total[slot] + state * places.total_step[slot]] += weight
 
 
@@ -142,10 +144,10 @@ def _conditional(tables: _Tables, places: _Places, odds: Floats) -> None:
     """Fill `odds` with the node's distribution, scaled after each family lest it underflow."""
     for state in range(len(odds)):
         odds[state] = 1.0
-    for slot in range(len(places.count)):
+    for slot in range(len(places.cell)):
         prior, mass = 1 / places.states[slot], 0.0
         for state in range(len(odds)):
-            found = tables.counts[places.count[slot] + state * places.count_step[slot]]
+            found = tables.counts[places.cell[slot] + state * places.cell_step[slot]]
             total = tables.totals[places.total[slot] + state * places.total_step[slot]]
             odds[state] *= (found + prior) / (total + 1)
             mass += odds[state]
