@@ -5,15 +5,18 @@ nav:
   - index.md
   - Manual:
       - models.md
+      - editing.md
       - graphs.md
       - independence.md
       - causes.md
       - interventions.md
       - inference.md
+      - explaining.md
       - sampling.md
       - cases.md
       - learning.md
       - structure.md
+      - validation.md
       - rbm.md
       - rbm-training.md
       - rbm-units.md

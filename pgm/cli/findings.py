@@ -22,9 +22,9 @@ def put_findings(found: Any, source: str, output: str | None, as_json: bool) -> 
     from pgm.cli.tables import put_table
 
     if output is None and not as_json:
-        click.echo(
-            found.to_string(float_format="{:.4g}".format) if hasattr(found, "to_string") else found
-        )
+        is_frame = hasattr(found, "to_string")
+        text = found.to_string(float_format="{:.4g}".format) if is_frame else repr(found)
+        click.echo("\n".join(map(str.rstrip, text.splitlines())))
         return
     if output is not None:
         check_output(output, _TABLES + _PICTURES, source)

@@ -5,7 +5,7 @@ import pytest
 import pgm
 from pgm.bayesnet import peaks
 from pgm.inference.rows import routing
-from tests.reference import joint, manual
+from tests.reference import joint
 from tests.reference.rows import expected_counts, random_rows, summed_onto, total_log_likelihood
 
 ROWS = {"A": list("xxxy"), "B": list("ppqq")}
@@ -142,14 +142,6 @@ def test_a_gate_is_kept_whole_while_its_causes_are_updated():
     assert [updated.cpt(f"Part{i}")["yes"] for i in range(2)] == pytest.approx([0.1, 0.05])
     with pytest.raises(pgm.ImpossibleEvidence, match="fixed CPTs"):
         net.update({"Noise": ["no"], "Part1": ["yes"]}, fixed="Noise")
-
-
-def test_the_manual_takes_titanic_from_the_raw_file_to_predictions(data, monkeypatch, capsys):
-    (script,) = manual.blocks("learning.md", "python")
-    monkeypatch.chdir(data / "csv")
-    exec(script, names := {})
-    assert names["net"].fitting.cases == 700
-    assert float(capsys.readouterr().out) > 0.77
 
 
 def test_a_complete_row_that_a_fixed_cpt_rules_out():

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import pgm
+from tests.reference import manual
 
 ASIA = pgm.example("asia")
 
@@ -74,3 +75,18 @@ def test_findings_are_printed_saved_and_drawn(shell, line, result):
     assert np.allclose(pd.read_csv("found.csv").select_dtypes("number"), result.to_frame())
     shell(f"{line} -o found.svg")
     assert "lung=" in Path("found.svg").read_text("utf-8")
+
+
+def test_the_manual_takes_titanic_from_the_raw_file_to_scores(shell, data, capsys):
+    pytest.importorskip("sklearn")
+    rows = pd.read_csv(data / "csv" / "titanic_train.csv")
+    rows[:700].to_csv("titanic_train.csv", index=False)
+    rows[700:].drop(columns="Survived").to_csv("titanic_test.csv", index=False)
+    (program,), (script,) = (manual.blocks("validation.md", kind) for kind in ("python", "sh"))
+    exec(program, names := {})
+    assert float(capsys.readouterr().out) > 0.77
+    assert ((names["scores"][1].to_numpy() > 0.5) == rows["Survived"][700:]).mean() > 0.77
+    for line in script.splitlines():
+        shell(line.removeprefix("pgm "))
+    predicted = pd.read_csv("scores.csv")["predicted Survived"].to_numpy()
+    assert (predicted == rows["Survived"][700:]).mean() > 0.77
