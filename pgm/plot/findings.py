@@ -14,14 +14,15 @@ from pgm.core.names import Names, as_names
 from pgm.model.influence import Impacts, Sensitivity, Waterfall
 from pgm.model.scenarios import Scenarios
 from pgm.plot import style
-from pgm.plot.canvas import LITERAL, one_line, text_width
+from pgm.plot.canvas import LITERAL, lines_of, one_line, text_width
 from pgm.plot.charts import Chart, panels
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 
 Findings = Tornado | Sensitivity | Impacts | Waterfall | Scenarios
 
 _MOST_ROWS, _MOST_SCENARIO_BARS = 15, 200
-_ROW_INCHES, _BARS_INCHES, _LONGEST_LABEL = 0.3, 4.8, 70
+_ROW_INCHES, _BARS_INCHES, _LINE_INCHES = 0.3, 4.8, 0.18
+_LONGEST_LABEL, _CAPTION_WIDTH = 70, 50
 _SCENARIO_COLOURS = (style.BLUE, style.ORANGE, "#009e73", "#cc79a7", "#56b4e9", style.SLATE)
 
 
@@ -136,15 +137,17 @@ def _rows_of_bars(
         raise InvalidInput("there is nothing to draw: nothing moves this answer")
     labels = [one_line(label, _LONGEST_LABEL) for label in labels]
     left, top = max(text_width(label, 10) for label in labels) / 72 + 0.3, 0.5 if key else 0.15
+    lines = lines_of(caption, _CAPTION_WIDTH)
+    bottom = 0.45 + _LINE_INCHES * len(lines)
 
     def fill(ax: Axes) -> None:
-        (panel,) = panels(ax, [(left, 0.6, 0.3, top)])
+        (panel,) = panels(ax, [(left, bottom, 0.3, top)])
         panel.use_sticky_edges = False
         panel.margins(x=0.16)
         bars(panel)
         panel.set_yticks(range(len(labels)), labels, **LITERAL)
         panel.set_ylim(len(labels) - 0.4, -0.6)
-        panel.set_xlabel(one_line(caption, _LONGEST_LABEL), **LITERAL)
+        panel.set_xlabel("\n".join(lines), **LITERAL)
         panel.spines[["top", "right", "left"]].set_visible(False)
         panel.tick_params(axis="y", length=0)
         panel.set_axisbelow(True)
@@ -156,4 +159,4 @@ def _rows_of_bars(
             for text in legend.get_texts():
                 text.set(**LITERAL)
 
-    return Chart((left + _BARS_INCHES + 0.3, height * len(labels) + 0.8 + top), fill)
+    return Chart((left + _BARS_INCHES + 0.3, height * len(labels) + 0.2 + bottom + top), fill)

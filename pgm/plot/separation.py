@@ -88,7 +88,7 @@ def _paths_by_length(reasons: Explanation) -> Iterator[Path]:
     if nx.has_path(steps, start, end):
         valves = Valves(graph, graph.numbered(reasons.given))
         for nodes in nx.shortest_simple_paths(steps, start, end):
-            yield valves._path(graph.numbered(nodes[1:-1]).tolist())
+            yield valves.path(graph.numbered(nodes[1:-1]).tolist())
 
 
 def _closed_notes(paths: Sequence[Path]) -> dict[str, list[str]]:

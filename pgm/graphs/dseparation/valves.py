@@ -104,7 +104,7 @@ class Valves:
         trail = [int(arrivals[0])]
         while before[trail[-1]] != START:
             trail.append(int(before[trail[-1]]))
-        return self._path([place // 2 for place in reversed(trail)])
+        return self.path([place // 2 for place in reversed(trail)])
 
     def all_paths(self, xs: Ints, ys: Ints) -> Iterator[Path]:
         """Every path from a node of X to a node of Y, even through other nodes of either."""
@@ -121,13 +121,14 @@ class Valves:
                 continue
             trail[node] = None
             if node in goals:
-                yield self._path(list(trail))
+                yield self.path(list(trail))
             around = self._parents.of(node).tolist() + self._children.of(node).tolist()
             done = trail.keys() >= goals
             choices.append(iter([] if done else [other for other in around if other not in trail]))
         raise TooLarge("this graph has too many paths to list", WITHOUT_PATHS)
 
-    def _path(self, nodes: Sequence[int]) -> Path:
+    def path(self, nodes: Sequence[int]) -> Path:
+        """The path through these nodes, with the valve at each inner one."""
         names = self._graph.nodes
         edges = [(a, b) if a in self._parents.of(b) else (b, a) for a, b in pairwise(nodes)]
         valves = (

@@ -60,20 +60,27 @@ class CalibratedTree(NamedTuple):
 
     cliques: Cliques
     entries: Ragged
-    """For each clique, the cells of its full table, in C order, that are kept as entries."""
+    """For each clique, the cells of its full table (in C order) that are kept as entries."""
     sparse: SparseTree
     log_total: float
     """The log of the total weight of the factor graph's tables."""
 
 
-def calibrate(cliques: Cliques, logs: Tables) -> CalibratedTree | None:
-    """The tree with its numbers, or None if every assignment has weight zero."""
+def calibrate(cliques: Cliques, logs: Tables, by_slot: bool = False) -> CalibratedTree | None:
+    """The tree with its numbers, or None if every assignment has weight zero.
+
+    With `by_slot`, the entries that are summed into one slot of a clique's message stand together.
+    """
     size = cliques.plan.memory(keep_messages=True) + 40 * cliques.cells.sum()
     require_memory(size, _WHAT, _WITHOUT_IT)
     done = eliminate(cliques.plan, logs, in_logs=True, keep_messages=True)
     if done is None:
         return None
     entries, probabilities = _possible_entries(cliques, done)
+    if by_slot:
+        owners = np.repeat(np.arange(len(cliques.cells)), np.diff(entries.starts))
+        order = np.lexsort([entries.items % cliques.separator_cells[owners], owners])
+        entries, probabilities = Ragged(entries.starts, entries.items[order]), probabilities[order]
     return CalibratedTree(
         cliques, entries, _linked(cliques, entries, probabilities), done.log_scale
     )
@@ -102,8 +109,7 @@ def _linked(cliques: Cliques, entries: Ragged, probabilities: Floats) -> SparseT
     link_starts, cells = project(cliques, entries, sources, scopes.picked(targets))
 
     # Of a separator's joint states, only those that some entry has get a slot.
-    separator_cells = cliques.plan.buckets.cells[cliques.last_buckets].astype(np.int64)
-    cell_starts = starts_of(np.append(sizes, separator_cells))
+    cell_starts = starts_of(np.append(sizes, cliques.separator_cells))
     places = cells + np.repeat(cell_starts[targets], np.diff(link_starts))
     used = np.arange(cell_starts[-1]) < cell_starts[count]
     used[places] = True

@@ -14,12 +14,13 @@ from pgm.inference.elimination.ordering import HOPELESS, Order, search_order
 from pgm.inference.elimination.planner import EliminationPlan
 from pgm.inference.elimination.product import Offsets, lay_out
 from pgm.inference.factor_graph import FactorGraph, Structure
-from pgm.runtime.arrays import NONE, Floats, Ints, starts_of
+from pgm.runtime.arrays import NONE, Flags, Floats, Ints, starts_of
 from pgm.runtime.errors import TooLarge
 from pgm.runtime.kernel import helper, kernel
 from pgm.runtime.ragged import Ragged
 
 _EFFORT = 20.0  # A tree serves many queries, so its order deserves a longer search.
+_MOST_MESSAGES_MERGED = 3
 
 
 class Cliques(NamedTuple):
@@ -40,20 +41,33 @@ class Cliques(NamedTuple):
     """For each clique, the bucket whose message is over its separator."""
 
     @property
+    def separator_cells(self) -> Ints:
+        """For each clique, the number of joint states of its separator."""
+        return self.plan.buckets.cells[self.last_buckets].astype(np.int64)
+
+    @property
     def of_table(self) -> Ints:
         """For each of the model's tables, a clique that holds its variables."""
         return self.of_bucket[self.plan.buckets.bucket_of[: -len(self.of_bucket)]]
 
 
-def find_cliques(structure: Structure, most_cells: float = HOPELESS) -> Cliques | None:
-    """The tree for these scopes, or None if every order tried costs over `most_cells`."""
+def find_cliques(
+    structure: Structure, most_cells: float = HOPELESS, target: int | None = None
+) -> Cliques | None:
+    """The tree for these scopes, or None if every order tried costs over `most_cells`.
+
+    A `target` is eliminated last, and gets a clique of its own just below the root. Collecting
+    evidence then gives its posterior, with next to nothing left to distribute.
+    """
     order, cost = _search(structure, most_cells)
     if cost > most_cells:
         return None
     buckets, costs = build_buckets(structure, order, NONE)
-    count = len(buckets.variables)
-    messages = Ragged(buckets.scope_starts[-count - 1 :], buckets.scopes)
-    first_buckets, last_buckets, of_bucket = _merge_buckets(buckets, np.diff(messages.starts))
+    if target is not None:
+        buckets, costs = build_buckets(structure, _ending_with(target, buckets), NONE)
+    count, messages = len(buckets.variables), _messages(buckets)
+    unmerged = np.zeros(count, bool) if target is None else _own_cliques(buckets, target)
+    first_buckets, last_buckets, of_bucket = _merge_buckets(buckets, unmerged)
 
     # A clique is its first bucket's variable and that bucket's message.
     rest, own = messages.picked(first_buckets), buckets.variables[first_buckets[:-1]]
@@ -81,16 +95,46 @@ def _search(structure: Structure, most_cells: float) -> Order:
     return search_order(structure, np.zeros(len(structure.sizes), np.int64), _EFFORT, most_cells)
 
 
-def _merge_buckets(buckets: BucketTree, widths: Ints) -> tuple[Ints, Ints, Ints]:
+def _messages(buckets: BucketTree) -> Ragged:
+    """The variables of each bucket's message."""
+    return Ragged(buckets.scope_starts[-len(buckets.variables) - 1 :], buckets.scopes)
+
+
+def _ending_with(target: int, buckets: BucketTree) -> Ints:
+    """An order with no larger cliques, in which the messages flow toward the target.
+
+    Only the path from the target's bucket to the root turns round. Its variables go last, in the
+    reverse of the order in which that path meets them.
+    """
+    order, messages = buckets.variables[:-1], _messages(buckets)
+    parents = buckets.bucket_of[-len(buckets.variables) :]
+    met, bucket = [target], order.tolist().index(target)
+    while bucket < len(order):
+        met += messages.of(bucket).tolist()
+        bucket = parents[bucket]
+    last = list(dict.fromkeys(met))[::-1]
+    return np.append(order[~np.isin(order, last)], last)
+
+
+def _own_cliques(buckets: BucketTree, target: int) -> Flags:
+    """The target's bucket, and those with many messages, which cost less in a small clique."""
+    count = len(buckets.variables)
+    received = np.bincount(buckets.bucket_of[-count:-1], minlength=count)
+    flags: Flags = (buckets.variables == target) | (received > _MOST_MESSAGES_MERGED)
+    return flags
+
+
+def _merge_buckets(buckets: BucketTree, unmerged: Flags) -> tuple[Ints, Ints, Ints]:
     """Each clique's first bucket and last bucket, and each bucket's clique.
 
     A child covers its parent if its message is all of the parent's variables. Eliminating A, B, C
     from f(A, B, C) gives messages of widths 2, 1, 0, so each bucket covers the next. Following
     those links back gives `heads` = [0, 0, 0], and `tails` the last bucket under each head.
     """
+    widths = np.diff(_messages(buckets).starts)
     numbers = np.arange(len(widths))
     parents = buckets.bucket_of[-len(numbers) : -1]
-    covering = np.flatnonzero(widths[:-1] == widths[parents] + 1)
+    covering = np.flatnonzero((widths[:-1] == widths[parents] + 1) & ~unmerged[parents])
     heads, tails = numbers.copy(), np.zeros_like(numbers)
     heads[parents[covering]] = covering
     while (heads != heads[heads]).any():

@@ -114,7 +114,7 @@ def calibrate_for_rows(
         observed: For each variable of the model, whether any row observes it.
         wanted: A variable, `WEIGHT_ONLY`, or `EVERY_VARIABLE` for routes through all cliques.
     """
-    calibrated = calibrate(cliques, reduced.tables(logs))
+    calibrated = calibrate(cliques, reduced.tables(logs), by_slot=True)
     if calibrated is None:
         return None
     left, bundles = reduced.left, reduced.bundles

@@ -39,7 +39,7 @@ _PER_CELL_BUILT = 50
 _PER_LINK = 0.15
 _PER_CELL_SLICED = 2
 _MOST_CELLS = 10**7
-_BYTES_OF_MESSAGES = 2**24  # Many lanes repay the start of each loop, until the cache overflows.
+_BYTES_OF_MESSAGES = 2**23  # Many lanes repay the start of each loop, until the cache overflows.
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 2e6, 1e8
 _BYTES_PER_CELL_LAID_OUT = 48
 _BYTES_PER_ROW_SORTED = 80
@@ -104,14 +104,13 @@ def plan_rows(solver: Solver, codes: Codes, asked: Ints, passes: int = 1) -> Row
     cells = np.diff(graph.tables.value_starts)[used].sum()
     require_memory(_BYTES_PER_CELL_LAID_OUT * cells, "laying out the model's tables for rows")
     reduced = reduce_by_columns(graph.tables, used, needed & missing)
+    is_target = len(asked) == 1 and asked[0] in reduced.free
+    target = int(np.searchsorted(reduced.free, asked[0])) if is_target else None
 
     def worth_building(solver_cost: float) -> Cliques | None:
         budget = solver_cost * rows - _TREE_OVERHEAD / passes
-        return (
-            find_cliques(reduced.left.structure, min(budget / _PER_CELL_BUILT, _MOST_CELLS))
-            if budget > 0
-            else None
-        )
+        most_cells = min(budget / _PER_CELL_BUILT, _MOST_CELLS)
+        return find_cliques(reduced.left.structure, most_cells, target) if budget > 0 else None
 
     cost = _SOLVER_OVERHEAD + 300.0 * len(graph.tables.scopes) + len(graph.tables.values)
     cliques = worth_building(cost)
