@@ -97,10 +97,12 @@ class _Partials:
         assert whole is not None
         self._settled = evidence.states[target] != UNOBSERVED
         self._log_whole, cells = whole
-        log_part, target_cells = solver.table_posteriors(self._with_target) or (-math.inf, cells)
-        self.probability = math.exp(log_part - self._log_whole)
         if self._settled:
             self.probability, target_cells = float(evidence.states[target] == state), cells
+        else:
+            part = solver.table_posteriors(self._with_target)
+            log_part, target_cells = part or (-math.inf, cells)
+            self.probability = math.exp(log_part - self._log_whole)
         self.shares = target_cells, cells
         """The posterior probability that each entry is used: with the target, and without."""
         self._times_entries = self.probability * (target_cells - cells)

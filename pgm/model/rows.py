@@ -37,8 +37,9 @@ def predict_proba(
     cases = read_evidence(table, model._domain.variables, ignore=ignore, unread=names)
     for name in names:
         states = state_type(model.variables[name]).categories.rename(name)
+        blocks = _row_posteriors(model, table, cases, name, impossible, held)  # Checks the memory.
         posteriors = np.empty((len(cases), len(states)))
-        for block in _row_posteriors(model, table, cases, name, impossible, held):
+        for block in blocks:
             posteriors[block.rows] = block.values
             posteriors[block.rows][np.isneginf(block.log_weights)] = np.nan
         frames.append(pd.DataFrame(posteriors, cases.index, states, copy=False))

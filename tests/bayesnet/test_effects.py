@@ -212,10 +212,11 @@ def test_updates_add_support_and_keep_what_was_latent():
 
     truth = pgm.BayesNet.random(BOW, seed=0)
     blind = truth.update(population(truth, "U"), weights="n", restarts=0, iterations=5)
-    for net in blind, blind.update({"U": [0], "X": [0], "Y": [0]}):
+    half_blind = blind.update(population(truth), weights="n")
+    for net in blind, blind.update({"U": [0], "X": [0], "Y": [0]}), half_blind:
         with pytest.raises(pgm.NotIdentified, match="confounds"):
             net.do({"X": 1})
-    seeing = blind.update(population(truth), weights="n").do({"X": 1})
+    seeing = blind.update(population(truth), weights="n", weight=10).do({"X": 1})
     assert seeing.query("Y")[1] == pytest.approx(truth.do({"X": 1}).query("Y")[1], abs=1e-3)
 
 

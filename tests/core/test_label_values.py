@@ -147,7 +147,7 @@ def test_advice_on_a_column_of_many_values_works(cells, binnable):
     rows = {"X": cells}
     with pytest.raises(pgm.InvalidInput, match="measurements") as refusal:
         pgm.BayesNet.fit(rows, "X")
-    assert ("discretize" in str(refusal.value)) == binnable
+    assert ("bins=" in str(refusal.value)) == binnable
     assert "ignore" not in str(refusal.value)
     assert len(pgm.BayesNet.fit(rows, "X", states={"X": cells}).variables["X"]) == 300
 

@@ -64,8 +64,8 @@ def test_a_text_for_a_blank_is_a_state_if_the_variable_has_it():
     [
         (["yes", "Yes"], "both 'yes' and 'Yes'"),
         (["1", "1.0", "many"], "both '1' and '1.0'"),
-        (np.linspace(0, 1, 12).repeat(50), "pgm.discretize"),
-        (np.arange(80).repeat(50), "pgm.discretize"),
+        (np.linspace(0, 1, 12).repeat(50), "bins="),
+        (np.arange(80).repeat(50), "bins="),
         ([f"id{i}" for i in range(15)], "identifiers"),
         (["1", "2", "-"], "has '-'"),
         (["yes", "#N/A"], "has '#N/A'"),

@@ -43,7 +43,9 @@ def test_an_undetermined_effect_is_still_refused(round_trip, confounded, extensi
         assert loaded.fitting == net.fitting
         for name, table in net.provenance.tables.items():
             again = loaded.provenance.tables[name_in(loaded, net, name)]
-            assert all(map(np.array_equal, again, table))
+            assert np.array_equal(again.counts, table.counts)
+            assert np.array_equal(again.supported, table.supported)
+            assert again.through_latent == table.through_latent
         assert loaded.provenance.resolution == net.provenance.resolution
         with pytest.raises(pgm.NotIdentified):
             loaded.do({name_in(loaded, net, "X"): 1}).query(name_in(loaded, net, "Y"))
