@@ -55,7 +55,7 @@ def counts_of(cpt: CPT, provenance: Provenance | None) -> Counts:
         )
     if (learned := provenance.tables[name]).worth is None:
         raise InvalidInput(
-            f"the CPT of {name} has no counts by row: it is a noisy gate, or has gained a parent",
+            f"the CPT of {name} has no counts by row: it is a noisy gate, or its parents changed",
             Advice("learn a table for it", "BayesNet.fit", rows=..., graph=...),
         )
     counts = Counts.unchecked(cpt.variables, learned.counts)

@@ -1,6 +1,6 @@
 """Edits of a Bayesian network. Each gives a new one, with all that was declared and still applies.
 
-What the network remembers of its cases follows each table. One that is replaced counts as written
+What the network remembers of its cases follows each table. A row that is changed counts as written
 by hand from then on.
 """
 
@@ -12,10 +12,18 @@ from typing import Any
 import numpy as np
 
 from pgm.bayesnet.network import BayesNet, remembering
-from pgm.bayesnet.provenance import Learned
+from pgm.bayesnet.provenance import WORTH_BY_HAND, Learned
 from pgm.core.cpt import CPT
 from pgm.core.factor import require_table
-from pgm.core.names import Names, NameSet, as_mapping, as_names, check_name, refuse_repeats
+from pgm.core.names import (
+    Names,
+    NameSet,
+    as_mapping,
+    as_names,
+    check_name,
+    plain_text,
+    refuse_repeats,
+)
 from pgm.core.noisy_max import NoisyMax
 from pgm.core.variable import State, Variable
 from pgm.runtime.arrays import frozen
@@ -25,6 +33,8 @@ from pgm.runtime.errors import Advice, InvalidInput
 Tables = dict[str, tuple[CPT, Learned | None]]
 """By child: the CPT, and what stands behind it if it was learned."""
 
+_SAME_NUMBER = 1e-12  # A spreadsheet keeps 15 digits.
+
 
 def with_cpts(net: BayesNet, cpts: Iterable[CPT]) -> BayesNet:
     """See `BayesNet.with_cpts`."""
@@ -32,19 +42,65 @@ def with_cpts(net: BayesNet, cpts: Iterable[CPT]) -> BayesNet:
     for cpt in cpts:
         require_kind(cpt, CPT, "a pgm.CPT for each argument")
         names.append(name := cpt.child.name)
-        if name in tables and _is_plain_copy(cpt.child, net.variables[name]):
-            aligned = cpt.aligned([*cpt.parents, net.variables[name]])
-            assert isinstance(aligned, CPT)
-            cpt = aligned
-        tables[name] = cpt, None
+        if name in tables:
+            cpt = _as_declared(cpt, net.variables)
+            tables[name] = cpt, _unchanged_rows(cpt, *tables[name])
+        else:
+            _refuse_other_case(name, net.variables)
+            tables[name] = cpt, None
     refuse_repeats(tuple(names), "the children of the new CPTs")
     return _rebuilt(net, tables, changed=names)
 
 
-def _is_plain_copy(new: Variable, old: Variable) -> bool:
-    """Whether it has the old one's states and declares nothing more, as one from a frame does."""
+def _refuse_other_case(name: str, known: Iterable[str]) -> None:
+    """Such a CPT was meant to replace another, and would be added beside it with no effect."""
+    for other in known:
+        if plain_text(other) == plain_text(name):
+            raise InvalidInput(
+                f"the network has {other!r}, and this is a CPT of {name!r}",
+                Advice(f"spell it {other!r} to replace that CPT"),
+                Advice("give a new variable a name of its own"),
+            )
+
+
+def _as_declared(cpt: CPT, declared: Mapping[str, Variable]) -> CPT:
+    """Variables that have their old states keep their order and cuts. The child may get a title."""
+    new, old = cpt.child, declared[cpt.child.name]
+    if new.cuts or not _has_states_of(new, old):
+        return cpt
+    parents = [
+        declared[own.name] if _has_states_of(own, declared.get(own.name)) else own
+        for own in cpt.parents
+    ]
+    child = Variable(old.name, old.states, title=new.title or old.title, cuts=old.cuts)
+    aligned = cpt.aligned([*parents, old])
+    assert isinstance(aligned, CPT)
+    return _relabelled(aligned, {own.name: own for own in (*parents, child)})
+
+
+def _has_states_of(new: Variable, old: Variable | None) -> bool:
+    """In any order, and as a spreadsheet may spell them."""
+    if old is None:
+        return False
     found = {position for state in new.states for position in old.matches(state)}
-    return len(found) == len(new) == len(old) and not (new.title or new.cuts)
+    return len(found) == len(new) == len(old)
+
+
+def _unchanged_rows(new: CPT, old: CPT, learned: Learned | None) -> Learned | None:
+    """The record of a table in which only the rows that are as they were keep their cases."""
+    if learned is None or learned.worth is None or isinstance(new, NoisyMax):
+        return None
+    if new.variables != old.variables:
+        return None
+    kept = np.asarray(np.isclose(new.values, old.values, rtol=_SAME_NUMBER, atol=0).all(axis=-1))
+    if not kept.any():
+        return None
+    return learned._replace(
+        counts=frozen(learned.counts * kept[..., None]),
+        supported=np.asarray(learned.supported | ~kept),
+        worth=np.where(kept, learned.worth, WORTH_BY_HAND),
+        inferred=None if learned.inferred is None else np.asarray(learned.inferred * kept),
+    )
 
 
 def with_edge(net: BayesNet, parent: str, child: str) -> BayesNet:

@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 
 _SMALLEST_SHAPE = 1e-6
 _DRAWS_IN_A_TAIL = 10  # at least, beyond each end of the interval
+_NO_COUNTS = (
+    "none of the CPTs behind this answer has counts, so it has no sampling error: they were not "
+    "learned, or came through a file format that does not keep counts"
+)
 
 
 class CredibleInterval(NamedTuple):
@@ -77,6 +81,8 @@ def credible_interval(
             answers.append(0.0 if whole is None or part is None else math.exp(min(part - whole, 0)))
             progress.advance()
     lower, upper = np.quantile(answers, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    if math.isclose(lower, upper, rel_tol=1e-13) and 0 < lower < 1 - 1e-9:  # No draw moved it.
+        raise InvalidInput(_NO_COUNTS)
     return CredibleInterval(value, lower, upper, level)
 
 
@@ -95,10 +101,7 @@ class _Posterior:
         self._logs, worth = log_of(np.concatenate(values)), np.concatenate(worths, axis=None)
         self._is_fixed = np.isinf(worth).repeat(lengths)
         if self._is_fixed.all():
-            raise InvalidInput(
-                "none of the CPTs behind this answer has counts, so it has no sampling error: they "
-                "were not learned, or came through a file format that does not keep counts"
-            )
+            raise InvalidInput(_NO_COUNTS)
         shapes = np.exp(self._logs) * np.where(np.isinf(worth), 1, worth).repeat(lengths)
         self._is_zero, self._shapes = shapes == 0, np.maximum(shapes, _SMALLEST_SHAPE)
 

@@ -211,9 +211,9 @@ class BayesNet(DiscreteModel):
         were complete, the result is that of fitting all the rows at once. A row written by hand is
         worth 10 cases. With `weight`, every row is worth that many.
 
-        The CPTs of the `fixed` variables stay as they are. A noisy gate stays a gate, and its own
-        numbers are learned. Rows are read as by `predict`, and the other options are those of
-        `fit`.
+        The CPTs of the `fixed` variables stay as they are, and so do those that `do` has forced. A
+        noisy gate stays a gate, and its own numbers are learned. Rows are read as by `predict`,
+        and the other options are those of `fit`.
 
         >>> coin = pgm.BayesNet([pgm.CPT(pgm.Variable("Toss", ["heads", "tails"]), [0.5, 0.5])])
         >>> coin.update({"Toss": ["heads", "heads"]}, weight=8).query("Toss")["heads"]
@@ -224,7 +224,7 @@ class BayesNet(DiscreteModel):
         from pgm.data.encoding import read_evidence
 
         cases = read_evidence(rows, self._domain.variables, ignore=ignore, weights=weights)
-        kept = {self.variables[name].name for name in as_names(fixed, "fixed")}
+        kept = {self.variables[name].name for name in as_names(fixed, "fixed")} | self.forced
         search = Search(tolerance, iterations, restarts, seed)
         fit = update_cpts(cases, self.factors, self.provenance, weight, kept, search)
         return remembering(self._with(fit.cpts), fit.fitting, fit.provenance)
@@ -256,7 +256,7 @@ class BayesNet(DiscreteModel):
         """The bins of the variables that have them."""
         from pgm.data.discretize import Bins
 
-        return Bins({name: own.cuts for name, own in self.variables.items() if own.cuts})
+        return Bins.of(self.variables.values())
 
     @property
     def free_parameters(self) -> int:

@@ -37,6 +37,8 @@ def read_source(source: str) -> Any:
     arrows, lines = re.search("->|<-|→|←", source), re.search(r"(?<![<-])--+(?![->])", source)
     if arrows or lines:
         return (pgm.PDAG if arrows and lines else pgm.DAG if arrows else pgm.Graph)(source)
+    if ";" in source and not os.path.exists(source):
+        return pgm.DAG(source)  # It has no edges.
     from pgm.catalog import EXAMPLES
 
     if plain_text(source) in EXAMPLES:

@@ -12,23 +12,27 @@ from pgm.core.label_values import as_number, as_state
 from pgm.core.names import in_order, listed, plain_text
 from pgm.core.table_literals import describe_row
 from pgm.core.variable import State, Variable
-from pgm.data.frames import UserTable
+from pgm.data.frames import UserTable, is_other_format
 from pgm.data.infer_states import as_read
 from pgm.runtime.errors import Advice, InvalidInput
+
+_NAME_PARENTS = Advice("name the parents' columns", parents=...)
 
 
 def read_cpt(
     sheet: Any, child: Variable | str | None, parents: Iterable[Variable | str] | None
 ) -> CPT:
     """See `CPT.from_frame`."""
+    sheet = UserTable(sheet).frame if is_other_format(sheet) else sheet
     if isinstance(sheet, pd.DataFrame):
         child = sheet.columns.name if child is None else child
         if all(name is not None for name in sheet.index.names):
             parents = sheet.index.names if parents is None else parents
             sheet = sheet.set_axis(list(sheet.columns), axis=1).reset_index()
-    table = UserTable(sheet)
+    table = _filled_part(UserTable(sheet))
     child = _child_in(table.names) if child is None else child
     name = _name(child)
+    _require_headings_of(name, table.names)
     if parents is None:
         parents = table.names[: _first_state(table, child, name)]
     parents = [parents] if isinstance(parents, str | Variable) else in_order(parents, "parents")
@@ -42,10 +46,27 @@ def read_cpt(
         states = tuple(column[number] for column in columns)
         place = describe_row(family, map(Variable.index, family, states)) or "the table"
         if states in rows:
-            raise InvalidInput(f"{place} has two rows")
+            raise InvalidInput(f"{place} has two rows", *([] if positions else [_NAME_PARENTS]))
         numbers = (_probability(cell, place) for cell in cells)
         rows[states] = dict(zip(labels, numbers, strict=True))
     return CPT(family[-1], rows if positions else rows.get((), {}), family[:-1])
+
+
+def _filled_part(table: UserTable) -> UserTable:
+    """Without empty rows, and without a column that has no heading, such as the rows' numbers."""
+    frame = table.frame
+    rows = (frame.notna() & (frame.astype(object) != "")).any(axis=1).to_numpy()
+    columns = [bool(name) and not name.startswith("Unnamed: ") for name in table.names]
+    return UserTable(frame.loc[rows, columns], verbatim=table.from_file)
+
+
+def _require_headings_of(name: str, headings: Sequence[str]) -> None:
+    """Refuse headings like "Grass=wet" and "Grass=dry", unless Grass is the child."""
+    owners = {heading.partition("=")[0].strip(" <>") for heading in headings[-2:]}
+    if len(owners) == 1 and all("=" in heading for heading in headings[-2:]):
+        owner = owners.pop()
+        if owner and _heading(headings[-1], name) is headings[-1]:
+            raise InvalidInput(f"the headings are states of {owner}, and not of {name}")
 
 
 def _name(variable: Variable | str) -> str:
@@ -69,8 +90,17 @@ def _first_state(table: UserTable, child: Variable | str, name: str) -> int:
             return position
     if isinstance(child, Variable):
         return max(len(table.names) - len(child), 0)
-    is_text = [any(_number(c) is None for c in _cells(table, at)) for at in range(len(table.names))]
-    return max((at + 1 for at, holds in enumerate(is_text) if holds), default=0)
+    for position in reversed(range(len(table.names))):
+        cells = _cells(table, position)
+        if words := [cell for cell in cells if _number(cell) is None]:
+            if len(words) < len(cells) or position == len(table.names) - 1:
+                raise InvalidInput(
+                    f"the column {table.names[position]} has {words[0]!r}, which is no probability",
+                    Advice("write them like 0, 0.25 or 25%, with a decimal point"),
+                    _NAME_PARENTS,
+                )
+            return position + 1
+    return 0
 
 
 def _heading(heading: Any, name: str) -> Any:

@@ -6,7 +6,7 @@ open, so every later value has a bin, and a bin's label gives its bounds exactly
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -50,6 +50,13 @@ class Bins(Immutable):
         points = {name: _checked_cuts(name, values) for name, values in cuts.items()}
         variables = {name: Variable(name, _labels(own), cuts=own) for name, own in points.items()}
         self._set(cuts=ByName(points), variables=ByName(variables))
+
+    @classmethod
+    def of(cls, variables: Iterable[Variable]) -> Bins:
+        """The bins of those variables that have cuts, under the variables' own labels."""
+        binned, bins = ByName({own.name: own for own in variables if own.cuts}), cls({})
+        bins._set(cuts=ByName({name: own.cuts for name, own in binned.items()}), variables=binned)
+        return bins
 
     def apply(self, rows: Rows) -> pd.DataFrame:
         """A copy of the rows with each measurement replaced by its bin. Missing values stay so.

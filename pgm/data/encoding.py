@@ -216,12 +216,15 @@ def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
     if variable.cuts and column.values.dtype in (np.int64, np.float64):
         states[:-1] = np.searchsorted(variable.cuts, column.values, side="right")
         return states[column.picks]
+    # Every number has a bin, so anything else in such a column is a mistake, and no new label.
+    passes_unseen = table.unseen_is_missing and not variable.cuts
     for pick, label in enumerate(column.labels):
         if (state := state_of(label, variable)) is not None:
             states[pick] = state
-        elif not table.unseen_is_missing and (holds := column.picks == pick).any():
+        elif not passes_unseen and (holds := column.picks == pick).any():
             row = row_name(table.frame.index, int(holds.argmax()))
-            raise UnknownName(f"in {row}, {variable.unknown(label)}", *table.for_unseen)
+            ways = () if variable.cuts else table.for_unseen
+            raise UnknownName(f"in {row}, {variable.unknown(label)}", *ways)
     if states[:-1].tolist() == list(range(len(column.labels))):
         return column.picks
     return states[column.picks]

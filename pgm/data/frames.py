@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,13 @@ from pgm.runtime.parallel import spans
 
 _ROWS_HASHED_AT_ONCE = 2**22
 _BYTES_PER_CELL_HASHED = 64
-# Only an empty cell is missing to pandas, which would take a state called None for one.
-_read_sheet = partial(pd.read_excel, keep_default_na=False, na_values=[""])
+
+
+def _read_sheet(path: Any) -> pd.DataFrame:
+    """Cells keep their types. Left alone, pandas makes 7 of the text "07", and NaN of "None"."""
+    return pd.read_excel(path, dtype=object, keep_default_na=False, na_values=[""]).infer_objects()
+
+
 _READERS: dict[str, Callable[[Any], pd.DataFrame]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _read_sheet),
     ".parquet": pd.read_parquet,

@@ -121,7 +121,7 @@ def test_counts_follow_their_tables(tmp_path):
             own.counts("D").to_frame().to_numpy().tolist()
             == pd.crosstab(rows.bronc, rows.dysp).to_numpy().tolist()
         )
-        for name, reason in ("xray", "gained a parent"), ("smoke", "not learned"):
+        for name, reason in ("xray", "its parents changed"), ("smoke", "not learned"):
             with pytest.raises(pgm.InvalidInput, match=reason):
                 own.counts(name)
         assert own.update(rows.rename(columns={"dysp": "D"})).counts("D").values.sum() == 1000
@@ -188,3 +188,74 @@ def test_a_sheet_as_people_fill_it_in():
     ]:
         with pytest.raises(pgm.InvalidInput, match=message):
             pgm.CPT.from_frame(rows)
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return pgm.BayesNet.fit(ASIA.sample(300, seed=1), ASIA.graph)
+
+
+def test_a_cpt_in_another_letter_case_is_not_added_beside_the_old_one():
+    sheet = {"smoke": ["yes", "no"], "Lung=yes": [0.9, 0.5], "Lung=no": [0.1, 0.5]}
+    with pytest.raises(pgm.InvalidInput, match="the network has 'lung'"):
+        ASIA.with_cpts(pgm.CPT.from_frame(sheet))
+
+
+def test_unchanged_rows_keep_their_cases(learned):
+    sheet = learned.cpt("lung").with_row({"smoke": "no"}, [0.5, 0.5]).to_frame().iloc[::-1]
+    edited = learned.with_cpts(pgm.CPT.from_frame(sheet))
+    assert edited.counts("lung").values.tolist() == [list(learned.counts("lung").values[0]), [0, 0]]
+    before, after = (
+        net.credible_interval("lung", "yes", {"smoke": "yes"}, seed=0) for net in (learned, edited)
+    )
+    assert after == pytest.approx(before, abs=0.01)
+    updated = edited.update({"smoke": ["no"] * 10, "lung": ["no"] * 10}, restarts=0)
+    assert updated.cpt("lung")["no", "yes"] == pytest.approx(0.25)
+
+
+def test_an_answer_that_rests_on_no_cases_has_no_interval(learned):
+    with pytest.raises(pgm.InvalidInput, match="no sampling error"):
+        learned.with_cpts(ASIA.cpt("lung")).credible_interval("lung", "yes", {"smoke": "yes"})
+
+
+def test_a_new_title_keeps_the_bins_and_the_counts_below():
+    people = {"Age": [4, 17, 23, 38, 45, 71], "Votes": list("nnyyny")}
+    net = pgm.BayesNet.fit(people, "Age -> Votes", bins={"Age": [18]})
+    age = pgm.Variable("Age", [">=18", "<18"], title="Years")
+    edited = net.with_cpts(pgm.CPT(age, [0.8, 0.2]))
+    assert edited.variables["Age"].title == "Years"
+    assert edited.probability({"Age": 30}) == pytest.approx(0.8)
+    assert edited.counts("Votes") == net.counts("Votes")
+
+
+def test_an_update_leaves_a_forced_variable_forced(learned):
+    rows = ASIA.do({"smoke": "no"}).sample(100, seed=0)
+    for net in ASIA, learned:
+        assert net.do({"smoke": "no"}).update(rows).query("smoke")["no"] == 1
+
+
+@pytest.mark.parametrize("name", ["smoke", "dysp"])
+@pytest.mark.parametrize(("suffix", "way"), [("parquet", "to_parquet"), ("xlsx", "to_excel")])
+def test_a_sheet_written_on_the_defaults_of_pandas(name, suffix, way, tmp_path):
+    getattr(ASIA.cpt(name).to_frame(), way)(path := tmp_path / f"table.{suffix}")
+    assert pgm.CPT.from_frame(path, name) == ASIA.cpt(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dose,yes,no\n0,.1,.9\n1,.5,.5\n", "parents="),
+        ("smoke;yes;no\nyes;0,1;0,9\nno;0,01;0,99\n", "decimal point"),
+        ("smoke,mild,bad,no\nyes,.1,.1,.8\nno,-,.5,.5\n", "mild has '-'"),
+        ("smoke,tub=yes,tub=no\nyes,.1,.9\nno,.5,.5\n", "states of tub"),
+    ],
+)
+def test_a_doubtful_sheet_names_its_cause(text, message, tmp_path):
+    (path := tmp_path / "lung.csv").write_text(text)
+    with pytest.raises(pgm.InvalidInput, match=message):
+        pgm.CPT.from_frame(path, "lung")
+
+
+def test_empty_rows_of_a_sheet_are_passed_over(tmp_path):
+    (path := tmp_path / "lung.csv").write_text("smoke,yes,no\nyes,.1,.9\n,,\nno,.01,.99\n,,\n")
+    assert pgm.CPT.from_frame(path, "lung") == ASIA.cpt("lung")

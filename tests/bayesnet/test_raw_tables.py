@@ -65,7 +65,7 @@ def test_every_kind_of_file_gives_the_same_network(suffix, needs, tmp_path):
 
 
 def test_unseen_labels_are_missing_values_on_request():
-    net, rows = fitted(), pd.DataFrame({"Age": ["?!", 70], "Town": ["Rye", "Ely"], "Ill": "yes"})
+    net, rows = fitted(), pd.DataFrame({"Age": [None, 70], "Town": ["Rye", "Ely"], "Ill": "yes"})
     blank = pd.DataFrame({"Age": [None, 70], "Town": [None, "Ely"], "Ill": "yes"})
     with pytest.raises(pgm.UnknownName, match="unseen='missing'"):
         net.predict(rows, "Ill")
@@ -134,3 +134,30 @@ def test_one_row_is_answered_as_it_is_among_others(row):
         )
     with pytest.raises(pgm.UnknownName, match="did you mean 'Age'"):
         net.predict_proba([{"Agee": 3}], "Ill")
+
+
+def voters():
+    people = {"Age": [4, 17, 23, 38, 45, 71], "Votes": ["no", "no", "yes", "yes", "no", "yes"]}
+    return pgm.BayesNet.fit(people, "Age -> Votes", bins={"Age": [17.5, 65]})
+
+
+@pytest.mark.parametrize("extension", ["bif", "xmlbif", "net", "xdsl", "dne", "dsc"])
+def test_other_formats_keep_the_cuts(extension, tmp_path):
+    pgm.save(voters(), path := tmp_path / f"net.{extension}", relabel=True)
+    assert pgm.load(path).query("Votes", {"Age": 68}) == voters().query("Votes", {"Age": 68})
+
+
+def test_bins_follow_renamed_states():
+    net = voters().rename(states={"Age": {"<17.5": "child"}})
+    assert list(net.bins.apply({"Age": [3]})["Age"]) == ["child"]
+
+
+def test_a_mistyped_measurement_is_no_unseen_label():
+    with pytest.raises(pgm.UnknownName, match="4,5"):
+        voters().predict({"Age": ["4,5", "30"]}, "Votes", unseen="missing")
+
+
+def test_text_in_excel_stays_text(tmp_path):
+    pd.DataFrame({"Code": ["07", "7"], "Size": [1, 2]}).to_excel(tmp_path / "t.xlsx", index=False)
+    net = pgm.BayesNet.fit(tmp_path / "t.xlsx", "Code -> Size")
+    assert [own.states for own in net.variables.values()] == [("07", "7"), (1, 2)]

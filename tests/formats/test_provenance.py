@@ -43,9 +43,7 @@ def test_an_undetermined_effect_is_still_refused(round_trip, confounded, extensi
         assert loaded.fitting == net.fitting
         for name, table in net.provenance.tables.items():
             again = loaded.provenance.tables[name_in(loaded, net, name)]
-            assert np.array_equal(again.counts, table.counts)
-            assert np.array_equal(again.supported, table.supported)
-            assert again.through_latent == table.through_latent
+            assert all(map(np.array_equal, again, table))
         assert loaded.provenance.resolution == net.provenance.resolution
         with pytest.raises(pgm.NotIdentified):
             loaded.do({name_in(loaded, net, "X"): 1}).query(name_in(loaded, net, "Y"))
@@ -74,3 +72,10 @@ def test_counts_that_no_longer_fit_are_noted(tmp_path, load_text):
     pgm.save(stratified(), tmp_path / "net.bif")
     text = (tmp_path / "net.bif").read_text().replace("pgm_counts = 60 40", "pgm_counts = 60")
     assert reading_notes(load_text("bif", text))[0].startswith("Z: its counts no longer fit")
+
+
+def test_a_table_that_gained_a_parent_is_still_known_to_rest_on_a_latent_one(
+    round_trip, confounded
+):
+    wider = confounded.with_cpts(pgm.CPT(pgm.Variable("W", 2), [0.5, 0.5])).with_edge("W", "Y")
+    assert round_trip(wider, "bif").provenance.through_latent == wider.provenance.through_latent

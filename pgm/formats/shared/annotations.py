@@ -6,8 +6,10 @@
 | `pgm_marks` | marks such as `unobserved selected` |
 | `pgm_name` | `stand_in:name` |
 | `pgm_states` | `stand_in:state` for each state, in the model's order; `stand_in:` if unused |
+| `pgm_cuts` | the values at which each bin after the first starts |
 | `pgm_counts` | the cases in each cell of a learned table, in the model's order |
 | `pgm_supported` | 1 or 0 for each row of it: whether a case supports the row |
+| `pgm_worth`, `pgm_inferred` | for each row: its cases and the prior's; how many EM inferred |
 | `pgm_fitting` | on one variable: method, converged, cases, one case's share, and the history |
 | `pgm_learned` | `latent` for such a variable, and `through_latent` for a table learned so |
 
@@ -21,13 +23,24 @@ from functools import lru_cache
 
 PREFIX = "pgm_"
 STATE_TYPE, MARKS, NAME, STATES = "pgm_state_type", "pgm_marks", "pgm_name", "pgm_states"
-COUNTS, SUPPORTED = "pgm_counts", "pgm_supported"
+CUTS = "pgm_cuts"
+COUNTS, SUPPORTED, WORTH, INFERRED = "pgm_counts", "pgm_supported", "pgm_worth", "pgm_inferred"
 FITTING, LEARNED = "pgm_fitting", "pgm_learned"
 
 Annotations = Mapping[str, str]
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_<>=+.()\[\]-]+")
 _ENCODED = re.compile("(?:%[0-9A-F]{2})+")
+
+
+def numbers_text(numbers: Iterable[float]) -> str:
+    """The value of an annotation that lists numbers, with every digit."""
+    return " ".join(repr(float(number)).removesuffix(".0") for number in numbers)
+
+
+def numbers_in(text: str) -> list[float]:
+    """The numbers that `numbers_text` wrote. Anything else is a `ValueError`."""
+    return list(map(float, text.split()))
 
 
 def pairs_text(pairs: Iterable[tuple[str, str]]) -> str:

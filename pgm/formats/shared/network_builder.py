@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,14 @@ from pgm.core.factor import MOST_AXES
 from pgm.core.names import refuse_repeats, unknown_name
 from pgm.core.variable import State, Variable
 from pgm.formats.shared.annotations import (
+    CUTS,
     NAME,
     STATE_TYPE,
     STATES,
     Annotations,
     meant_name,
     meant_states,
+    numbers_in,
 )
 from pgm.formats.shared.labels import typed_states
 from pgm.formats.shared.noisy_gates import Gate
@@ -120,13 +123,17 @@ class NetworkBuilder:
             self._positions[meant.name] = place
 
     def _meaning(self, written: Variable, annotations: Annotations) -> Variable:
-        if not annotations.keys() & {NAME, STATES, STATE_TYPE}:
+        if not annotations.keys() & {NAME, STATES, STATE_TYPE, CUTS}:
             return written
         states, picks = meant_states(list(map(str, written.states)), annotations)
         if picks != list(range(len(written))):
             self._picks[written.name] = picks
         typed = typed_states(states, annotations.get(STATE_TYPE))
-        return Variable(meant_name(written.name, annotations), typed, title=written.title)
+        meant = Variable(meant_name(written.name, annotations), typed, title=written.title)
+        with suppress(ValueError):  # The cuts may no longer fit the states.
+            cuts = tuple(numbers_in(annotations.get(CUTS, "")))
+            meant = Variable(meant.name, typed, title=meant.title, cuts=cuts)
+        return meant
 
     def define(self, name: str, table: DeclaredTable) -> None:
         """Add a variable's parents and probabilities."""

@@ -19,7 +19,7 @@ from pgm.core.cpt import CPT
 from pgm.core.factor import Factor
 from pgm.core.noisy_max import NoisyMax
 from pgm.core.variable import Variable
-from pgm.formats.shared.annotations import NAME, STATE_TYPE, STATES, pairs_text
+from pgm.formats.shared.annotations import CUTS, NAME, STATE_TYPE, STATES, numbers_text, pairs_text
 from pgm.formats.shared.labels import LabelRule, Labels, problem_with, state_type, without_controls
 from pgm.formats.shared.network_builder import Position
 from pgm.formats.shared.noisy_gates import Gate, arrange
@@ -91,6 +91,7 @@ def _relabelled(variables: list[Variable], rules: Labels) -> list[Variable]:
             if problem_with(old, rules)
             else old.states,
             title=without_controls(old.title or ("" if name == old.name else old.name)),
+            cuts=old.cuts,
         )
         for name, old in zip(names, variables, strict=True)
     ]
@@ -107,6 +108,8 @@ def _as_written(
     annotations = {}
     if kind := state_type(variable):
         annotations[STATE_TYPE] = kind
+    if variable.cuts:
+        annotations[CUTS] = numbers_text(variable.cuts)
     if name != variable.name:
         annotations[NAME] = pairs_text([(name, variable.name)])
     meant = tuple(map(str, variable.states))

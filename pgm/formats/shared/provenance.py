@@ -16,11 +16,22 @@ from pgm.bayesnet.provenance import Learned, Provenance
 from pgm.core.cpt import CPT
 from pgm.core.names import NameSet
 from pgm.data.fitting import FitMethod, Fitting
-from pgm.formats.shared.annotations import COUNTS, FITTING, LEARNED, MARKS, SUPPORTED, Annotations
+from pgm.formats.shared.annotations import (
+    COUNTS,
+    FITTING,
+    INFERRED,
+    LEARNED,
+    MARKS,
+    SUPPORTED,
+    WORTH,
+    Annotations,
+    numbers_in,
+    numbers_text,
+)
 from pgm.formats.shared.notes import noted
 from pgm.graphs.base import Positions
 from pgm.graphs.marks import MARKS as KNOWN_MARKS
-from pgm.runtime.arrays import frozen
+from pgm.runtime.arrays import Floats, frozen
 from pgm.runtime.checks import as_weights
 from pgm.runtime.errors import Advice, FormatError
 
@@ -55,9 +66,9 @@ def _record_of(net: BayesNet) -> dict[str, dict[str, str]]:
     by_name = {name: {LEARNED: _LATENT} for name in record.latent}
     for name, table in record.tables.items():
         roles = [_LATENT] * (name in record.latent) + [_THROUGH_LATENT] * table.through_latent
-        counts = (repr(count).removesuffix(".0") for count in table.counts.ravel().tolist())
+        arrays = {COUNTS: table.counts, WORTH: table.worth, INFERRED: table.inferred}
         by_name[name] = {
-            COUNTS: " ".join(counts),
+            **{key: numbers_text(own.ravel()) for key, own in arrays.items() if own is not None},
             SUPPORTED: "".join("01"[row] for row in table.supported.ravel().tolist()),
         } | ({LEARNED: " ".join(roles)} if roles else {})
     numbers = map(float, [fitting.converged, fitting.cases, record.resolution, *fitting.history])
@@ -103,9 +114,19 @@ def _fitting(by_name: Mapping[str, Annotations]) -> tuple[Fitting, float]:
 
 
 def _learned(cpt: CPT, annotations: Annotations) -> Learned:
-    is_of_gate = annotations[COUNTS] == "0" and annotations[SUPPORTED] == "1"
-    shape = [1] if is_of_gate else [len(variable) for variable in cpt.variables]
-    counts = as_weights(list(map(float, annotations[COUNTS].split())), "counts").reshape(shape)
-    supported = np.array([row == "1" for row in annotations[SUPPORTED]]).reshape(shape[:-1])
+    def array(key: str, shape: list[int]) -> Floats:
+        return frozen(as_weights(numbers_in(annotations[key]), "counts").reshape(shape))
+
+    shape = [len(variable) for variable in cpt.variables]
+    supported = np.array([row == "1" for row in annotations[SUPPORTED]])
     through_latent = _THROUGH_LATENT in annotations.get(LEARNED, "").split()
-    return Learned(frozen(counts), frozen(supported), through_latent)
+    if WORTH not in annotations:
+        rows = shape[:-1] if len(supported) > 1 else []
+        return Learned.uncounted(through_latent, frozen(supported.reshape(rows)))
+    return Learned(
+        counts=array(COUNTS, shape),
+        supported=frozen(supported.reshape(shape[:-1])),
+        through_latent=through_latent,
+        worth=array(WORTH, shape[:-1]),
+        inferred=array(INFERRED, shape[:-1]) if INFERRED in annotations else None,
+    )
