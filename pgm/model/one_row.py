@@ -46,7 +46,10 @@ def _cells(rows: Rows) -> dict[Any, Any] | None:
     if isinstance(rows, pd.DataFrame):
         if len(rows) != 1 or not rows.columns.is_unique or any(rows.index.names):
             return None
-        return dict(zip(rows.columns.tolist(), rows.to_numpy(object)[0].tolist(), strict=True))
+        cells = rows.iloc[0].tolist()  # Quick, but it can change the types of numbers.
+        if not all(type(cell) is str or is_unobserved(cell) for cell in cells):
+            cells = rows.to_numpy(object)[0].tolist()
+        return dict(zip(rows.columns.tolist(), cells, strict=True))
     if type(rows) is list and len(rows) == 1 and type(rows[0]) is dict:
         return rows[0]
     if type(rows) is dict and rows and all(type(c) is list and len(c) == 1 for c in rows.values()):
