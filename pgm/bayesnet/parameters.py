@@ -145,8 +145,7 @@ def _learn(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
     total, search = require_cases(cases), search.checked()
     if task.gates or _needs_em(cases, task.fixed):
         return _by_em(cases, task, search, prior, known)
-    numbers = {variable.name: number for number, variable in enumerate(cases.variables)}
-    families = [[numbers[v.name] for v in t.variables] for t in [*task.priors, *task.fixed]]
+    families = [[cases.numbers[v.name] for v in t.variables] for t in [*task.priors, *task.fixed]]
     counted = family_counts(cases, families)
     for cpt, counts in zip(task.fixed, counted[len(task.priors) :], strict=True):
         if counts[cpt.values == 0].any():
@@ -169,8 +168,7 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
     held = _BYTES_A_CELL_BESIDE_THE_E_STEP * sum(table.values.size for table in task.priors)
     with within(room_beside(held, "EM's copies of the tables")):
         estimates, fitting, seldom, informed = learn_by_em(cases, task, search)
-    numbers = {variable.name: number for number, variable in enumerate(cases.variables)}
-    few = FEWEST_LABELS_A_STATE * one_case(cases)
+    numbers, few = cases.numbers, FEWEST_LABELS_A_STATE * one_case(cases)
     latent = NameSet(
         name
         for name, weight in seldom.items()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,10 +61,15 @@ class Cases:
     def __len__(self) -> int:
         return int(self.codes.shape[1])
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The names of the variables."""
         return tuple(variable.name for variable in self.variables)
+
+    @cached_property
+    def numbers(self) -> Mapping[str, int]:
+        """Each variable's position, by name."""
+        return {name: number for number, name in enumerate(self.names)}
 
     @property
     def sizes(self) -> Ints:
@@ -86,6 +91,11 @@ class Cases:
     def total_weight(self) -> float:
         """How many cases the rows stand for."""
         return float(len(self) if self.weights is None else self.weights.sum())
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weight of each row, also where `weights` is None."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
     def has_missing(self) -> Flags:
@@ -181,7 +191,7 @@ def distinct_rows(codes: Codes) -> tuple[Ints, Ints]:
 
 
 def evidence_of(codes: Codes, row: int) -> Evidence:
-    """One row as the evidence of one question."""
+    """One row as the evidence of one query."""
     return Evidence(codes[:, row].astype(np.int64), np.empty(0))
 
 

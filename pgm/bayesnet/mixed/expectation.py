@@ -36,8 +36,7 @@ class Expectation:
         require_memory(_BYTES_PER_CELL * cases.codes.size, "EM's copies of the table", FEWER_ROWS)
         self._graph = MixedGraph(Domain(cases.variables), shapes)
         self._centres = np.array([units[n].centre if n in units else 0.0 for n in cases.names])
-        values = cases.matrix()
-        weights = np.ones(len(cases)) if cases.weights is None else cases.weights
+        values, weights = cases.matrix(), cases.row_weights
         if all_noisy and len(self._graph.is_continuous) == len(shapes):
             values, weights = _condensed(cases, values, weights)
         self._batches = [(weights[rows], batch) for rows, batch in batches(self._graph, values)]

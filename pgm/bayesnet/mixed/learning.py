@@ -202,8 +202,7 @@ def _learn(cases: Cases, task: Task, search: Search) -> Fit:
 
 def observed_weights(cases: Cases) -> dict[str, float]:
     """For each variable that has missing values, the weight of the cases that observe it."""
-    weights = np.ones(len(cases)) if cases.weights is None else cases.weights
-    numbers = np.flatnonzero(cases.has_missing).tolist()
+    weights, numbers = cases.row_weights, np.flatnonzero(cases.has_missing).tolist()
     return {cases.variables[n].name: float(weights[cases.codes[n] >= 0].sum()) for n in numbers}
 
 

@@ -44,9 +44,8 @@ def unpacked(moments: Floats) -> tuple[Floats, Floats, Floats]:
 
 def statistics_of(cases: Cases, distributions: Sequence[Distribution]) -> list[Floats]:
     """Each family's counts or moments, over the rows that observe all of it."""
-    numbers = {name: number for number, name in enumerate(cases.names)}
     tables = [own for own in distributions if not isinstance(own, ContinuousDistribution)]
-    families = [[numbers[name] for name in own.names] for own in tables]
+    families = [[cases.numbers[name] for name in own.names] for own in tables]
     counts, measurer = iter(family_counts(cases, families) if tables else ()), _Measurer(cases)
     return [
         measurer.moments(own.variables) if isinstance(own, ContinuousDistribution) else next(counts)
@@ -60,11 +59,10 @@ class _Measurer:
     def __init__(self, cases: Cases) -> None:
         require_memory(2 * cases.nbytes + 48 * len(cases), "the moments of the table", FEWER_ROWS)
         self._cases, self._has_missing = cases, cases.has_missing.tolist()
-        self._numbers = {name: number for number, name in enumerate(cases.names)}
         self._centred: dict[str, tuple[float, Floats, float]] = {}
 
     def moments(self, family: Sequence[AnyVariable]) -> Floats:
-        members = [self._numbers[variable.name] for variable in family]
+        members = [self._cases.numbers[variable.name] for variable in family]
         names = [variable.name for variable in family if isinstance(variable, Continuous)]
         is_plain = len(names) == len(family) and self._cases.weights is None
         if is_plain and not any(self._has_missing[member] for member in members):
@@ -93,7 +91,7 @@ class _Measurer:
         moments = np.zeros((count, len(names) + 1, len(names) + 1))
         if len(rows):
             states = np.ravel_multi_index([*cases.codes[parents][:, rows], 0 * rows], [*shape, 1])
-            weights = np.ones(len(rows)) if cases.weights is None else cases.weights[rows]
+            weights = cases.row_weights[rows]
             moments[:, 0, 0] = sums = totals(states, weights, count)
             deviations = []
             for row, name in enumerate(names, 1):

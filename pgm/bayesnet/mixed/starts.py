@@ -28,7 +28,7 @@ def random_starts(
     cases: Cases, families: Sequence[Family], hidden: Sequence[str], rng: np.random.Generator
 ) -> Iterator[list[Distribution]]:
     """Starts without end. `hidden` names the variables that few cases observe, or none."""
-    numbers = {name: number for number, name in enumerate(cases.names)}
+    numbers = cases.numbers
     scopes = [[numbers[name] for name in family.shape.names] for family in families]
     if len(cases) > _MOST_ROWS:
         labels = (cases.codes[[numbers[name] for name in hidden]] >= 0).sum(axis=0)

@@ -88,7 +88,7 @@ def _point_masses(
     is_constant = fit.constant[..., -1] & bool(own.discrete_parents)
     found = np.asarray(is_constant & (moments[..., 0, 0] >= FEWEST_FOR_A_POINT_MASS))
     if found.any() and own.child.name in cases.values:
-        codes = cases.codes[[cases.names.index(parent.name) for parent in own.discrete_parents]]
+        codes = cases.codes[[cases.numbers[parent.name] for parent in own.discrete_parents]]
         is_elsewhere = (codes >= 0).all(axis=0) & ~found[tuple(codes)]
         found &= ~np.isin(moments[..., 0, -1], cases.values[own.child.name][is_elsewhere])
     return found

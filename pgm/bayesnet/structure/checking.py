@@ -193,8 +193,7 @@ def check_structure(
         table, observed, states, *_as_declared(graph, bins, continuous), None, weights
     )
     require_room(cases, workspace_memory(cases), _BYTES_PER_CLAIM / 2, "testing every missing edge")
-    numbers = {name: number for number, name in enumerate(cases.names)}
-    by_length = defaultdict[int, list[Claim]](list)
+    numbers, by_length = cases.numbers, defaultdict[int, list[Claim]](list)
     for claim in _claims(dag, [name for name in observed if name not in dag.selected]):
         by_length[sum(name in numbers for name in claim)].append(claim)
     workspace, results = workspace_for(cases), [np.zeros((len(Tests._fields), 0))]

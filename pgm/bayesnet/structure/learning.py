@@ -205,7 +205,7 @@ def learner_for(
         alpha = as_level(options.get("alpha", 0.01))
         return Learner(partial(_pc, constraints, alpha), constraints, by_tests=True)
     if method in ("chow_liu", "tan"):
-        numbers = ByName({name: number for number, name in enumerate(cases.names)})
+        numbers = ByName(dict(cases.numbers))
         root, target = (numbers[options[o]] if o in options else None for o in ("root", "target"))
         return Learner(partial(_tree, constraints, root, target), constraints)
 

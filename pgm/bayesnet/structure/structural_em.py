@@ -80,7 +80,7 @@ def _drop_echoes(
 ) -> None:
     """Remove, weakest first, the edges that the rows with both ends observed do not support."""
     sizes, is_continuous, incomplete = filled.sizes, filled.is_continuous, ~observed.all(axis=1)
-    weights = np.ones(len(filled)) if filled.weights is None else filled.weights
+    weights = filled.row_weights
     # A family with no drawn value has no echo.
     for child in np.flatnonzero(incomplete | arrows[:, incomplete].any(axis=1)).tolist():
         while (optional := (arrows[child] & ~required[child]).nonzero()[0]).size:
