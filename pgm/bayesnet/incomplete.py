@@ -19,7 +19,6 @@ from pgm.core.factor import Factor
 from pgm.core.noisy_max import NoisyMax
 from pgm.core.variable import Variable
 from pgm.data.cases import Cases
-from pgm.data.counts import family_counts
 from pgm.data.fitting import Fitting
 from pgm.graphs.districts import ancestral
 from pgm.inference.cpt_parameters import linear_form, map_of
@@ -29,7 +28,9 @@ from pgm.inference.rows.expected_counts import ExpectedCounts
 from pgm.runtime.arrays import Array, Flags, Floats, starts_of
 from pgm.runtime.errors import Advice, InvalidInput
 
-_HIDDEN_BELOW = 0.2  # The share of the cases that observe a variable.
+HIDDEN_BELOW = 0.2
+"""A variable that a smaller share of the cases observe is one whose values EM has to find."""
+
 _DOUBTFUL_BELOW = 0.01  # The share of the cases that observe a whole family.
 
 
@@ -86,7 +87,8 @@ def learn_by_em(cases: Cases, task: Task, search: Search) -> Result:
 
     family_shares = np.zeros(len(graph.tables.sizes))
     family_shares[graph.tables.scopes[graph.tables.scope_starts[1:] - 1]] = shares
-    seldom = _seldom_observed(cases, family_shares[: len(cases.variables)])
+    # A variable is observed at least as often as its whole family, so most need no counting.
+    seldom = seldom_observed(cases, family_shares[: len(cases.variables)] < HIDDEN_BELOW)
     parents = {t.names[-1]: t.names[:-1] for t in [*task.plain, *task.gates, *task.fixed]}
     informed = ancestral(parents, (name for name in parents if seldom.get(name) != 0))
     mediating = {parent for name in informed for parent in parents[name]}
@@ -95,7 +97,7 @@ def learn_by_em(cases: Cases, task: Task, search: Search) -> Result:
     for number, variable in enumerate(cases.variables):
         if variable.name in seldom and variable.name in mediating and len(variable) > 1:
             hidden.append(Hidden(graph, number))
-            _require_told_apart(variable, hidden[-1].twins(counts), task)
+            require_told_apart(variable, hidden[-1].twins(counts), task.telling_apart(variable))
     doubtful = np.zeros(len(counts), np.bool_)
     for prior, span, share in zip(task.plain, spans, shares, strict=False):
         scarce = share < _DOUBTFUL_BELOW or not seldom.keys().isdisjoint(prior.names)
@@ -143,15 +145,12 @@ def _expected_counts(graph: FactorGraph, cases: Cases) -> ExpectedCounts:
     return ExpectedCounts(graph, cases)
 
 
-def _seldom_observed(cases: Cases, family_shares: Floats) -> dict[str, float]:
-    """A variable is observed at least as often as its whole family, so most need no counting."""
-    suspects = np.flatnonzero(family_shares < _HIDDEN_BELOW).tolist()
-    counts = family_counts(cases, [[number] for number in suspects]) if suspects else []
-    weights = {
-        cases.variables[n].name: float(c.sum()) for n, c in zip(suspects, counts, strict=True)
-    }
-    least = _HIDDEN_BELOW * cases.total_weight
-    return {name: weight for name, weight in weights.items() if weight < least}
+def seldom_observed(cases: Cases, suspects: Flags | bool = True) -> dict[str, float]:
+    """Each variable that few cases observe, with their weight. Only `suspects` are looked at."""
+    weights, least = cases.row_weights, HIDDEN_BELOW * cases.total_weight
+    numbers = np.flatnonzero(cases.has_missing & suspects).tolist()
+    seen = {cases.names[n]: float(weights.sum(where=cases.codes[n] >= 0)) for n in numbers}
+    return {name: weight for name, weight in seen.items() if weight < least}
 
 
 def _known_counts(problem: Problem, task: Task, rows: int) -> Floats:
@@ -169,13 +168,16 @@ def _known_counts(problem: Problem, task: Task, rows: int) -> Floats:
     return counts
 
 
-def _require_told_apart(variable: Variable, twins: tuple[int, int] | None, task: Task) -> None:
-    """Numbers are fine as the names of clusters, but a label would be a claim about one."""
+def require_told_apart(variable: Variable, twins: Sequence[int] | None, ways: list[Advice]) -> None:
+    """Refuse two states that nothing tells apart, unless the states are only numbered.
+
+    Numbers are fine as the names of clusters, but a label would be a claim about one.
+    """
     numbered = list(map(str, variable.states)) == list(map(str, range(len(variable))))
     if twins and not numbered:
         first, second = (variable.states[state] for state in twins)
         raise InvalidInput(
             f"nothing says which state of {variable.name} is {first!r} and which is {second!r}: "
             "neither the rows nor any starting CPTs tell them apart, so the seed would decide",
-            *task.telling_apart(variable),
+            *ways,
         )

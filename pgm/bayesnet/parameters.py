@@ -9,7 +9,7 @@ Where values are missing, EM supplies expected counts.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -38,7 +38,10 @@ from pgm.runtime.memory import format_count, require_memory, room_beside, within
 _BYTES_A_CELL_COUNTED = 24
 _BYTES_A_CELL_IN_EM = 300
 _BYTES_A_CELL_BESIDE_THE_E_STEP = 180
-FEWEST_LABELS_A_STATE = 5  # With fewer, a variable that most cases leave out counts as latent.
+_FEWEST_LABELS_A_STATE = 5  # With fewer, a variable that most cases leave out counts as latent.
+
+GIVE_WEIGHT = Advice("let the present numbers count", weight=1)
+"""The way to a prior in `update`."""
 
 
 class Fit(NamedTuple):
@@ -65,9 +68,14 @@ def fit_cpts(
         require_table(family, f"the CPT of {child.name}")
         priors.append(Factor.unchecked(family, prior_for(tuple(map(len, family)))))
     _require_room(cases, sum(prior.values.size for prior in priors), _needs_em(cases, []))
-    stronger = {"equivalent_sample_size" if pseudocount is None else "pseudocount": 1}
     task = Task(priors, [], [], partial(_telling_apart_in_fit, latent))
-    return _learn(cases, task, search, Advice("use a prior", **stronger), known=())
+    return _learn(cases, task, search, use_a_prior(pseudocount), known=())
+
+
+def use_a_prior(pseudocount: float | None) -> Advice:
+    """The way to a prior in `fit`, by the option that the user has chosen."""
+    option = "equivalent_sample_size" if pseudocount is None else "pseudocount"
+    return Advice("use a prior", **{option: 1})
 
 
 def prior_counts(
@@ -117,8 +125,7 @@ def update_cpts(
         priors.append(Factor.unchecked(cpt.variables, worth[..., None] * cpt.values))
     task = Task(priors, kept, earlier, _telling_apart_in_update, gates, has_prior=weight != 0)
     known = before.tables.keys() - before.latent if weight != 0 else ()
-    advice = Advice("let the present tables count", weight=1)
-    fit = _learn(cases, task, search, advice, known)
+    fit = _learn(cases, task, search, GIVE_WEIGHT, known)
     by_child = {cpt.child: cpt for cpt in fit.cpts}
     provenance = before.updated(fit.provenance, cpts, weight)
     return Fit([by_child.get(cpt.child, cpt) for cpt in cpts], fit.fitting, provenance)
@@ -168,12 +175,7 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
     held = _BYTES_A_CELL_BESIDE_THE_E_STEP * sum(table.values.size for table in task.priors)
     with within(room_beside(held, "EM's copies of the tables")):
         estimates, fitting, seldom, informed = learn_by_em(cases, task, search)
-    numbers, few = cases.numbers, FEWEST_LABELS_A_STATE * one_case(cases)
-    latent = NameSet(
-        name
-        for name, weight in seldom.items()
-        if name not in known and weight < few * len(cases.variables[numbers[name]])
-    )
+    numbers, latent = cases.numbers, latent_among(cases, seldom, known)
     cpts, records = [], {}
     for table, estimate in zip(task.priors, estimates, strict=True):
         refuse_undefined(table, estimate.undefined, prior)
@@ -186,14 +188,23 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
             (seen,) = family_counts(cases, [[numbers[n] for n in table.names if n not in latent]])
             seen = seen.reshape([1 if v.name in latent else len(v) for v in table.variables])
             supported = np.broadcast_to(seen.any(axis=-1), shape[:-1])
-        worth = np.asarray((estimate.counts + table.values).sum(axis=-1))
-        inferred = np.asarray((estimate.counts - estimate.available).sum(axis=-1).clip(min=0))
-        records[name] = Learned(frozen(estimate.counts), supported, through_latent, worth, inferred)
+        counts = estimate.counts, estimate.available, table.values
+        records[name] = Learned.by_em(*counts, supported, through_latent)
     for gate in rebuilt(task.gates, (estimate.values for estimate in estimates[len(cpts) :])):
         cpts.append(gate)
         through_latent = gate.child.name in informed and not latent.isdisjoint(gate.names)
         records[gate.child.name] = Learned.uncounted(through_latent)
     return Fit(cpts, fitting, Provenance(records, latent, one_case(cases) / fitting.cases))
+
+
+def latent_among(cases: Cases, seldom: Mapping[str, float], known: Collection[str]) -> NameSet:
+    """The variables whose observed weight is too low to tell their states apart, if not `known`."""
+    few = _FEWEST_LABELS_A_STATE * one_case(cases)
+    return NameSet(
+        name
+        for name, weight in seldom.items()
+        if name not in known and weight < few * len(cases.variables[cases.numbers[name]])
+    )
 
 
 def one_case(cases: Cases) -> float:

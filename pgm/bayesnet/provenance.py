@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +43,15 @@ class Learned(NamedTuple):
         """A table with no counts by row: a noisy gate, or one that has gained a parent."""
         return Learned(frozen(np.zeros(1)), supported, through_latent)
 
+    @staticmethod
+    def by_em(
+        counts: Floats, observed: Floats, prior: Floats, supported: Flags, through_latent: bool
+    ) -> Learned:
+        """A CPT with these expected counts, of which some cases `observed` the whole family."""
+        worth = np.asarray((counts + prior).sum(axis=-1))
+        inferred = np.asarray((counts - observed).sum(axis=-1).clip(min=0))
+        return Learned(frozen(counts), supported, through_latent, worth, inferred)
+
     def after(self, earlier: Learned | None, weight: float | None) -> Learned:
         """This record of new cases, joined to that of the table whose rows were worth `weight`.
 
@@ -56,14 +64,14 @@ class Learned(NamedTuple):
             return self._replace(supported=self.supported | True)
         before = np.broadcast_to(row_weights(earlier, weight), self.supported.shape).sum()
         outweighed = before <= IMMATERIAL * float(self.counts.sum())
-        guessed = [self.inferred, earlier.inferred if weight is None else None]
+        inferred = self.inferred
+        if weight is None and earlier.inferred is not None:
+            inferred = earlier.inferred if inferred is None else inferred + earlier.inferred
         return self._replace(
             counts=frozen(self.counts + earlier.counts),
             supported=self.supported | earlier.supported,
             through_latent=self.through_latent or (earlier.through_latent and not outweighed),
-            inferred=reduce(np.add, known)
-            if (known := [g for g in guessed if g is not None])
-            else None,
+            inferred=inferred,
         )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pgm.bayesnet.mixed.moments import merged, numbers_from, packed, pooled, regress, worth
+from pgm.bayesnet.mixed.moments import merged, no_cases, packed, pooled, regress, rescaled
 from pgm.core.continuous import AnyVariable, Continuous
 from pgm.core.joint_mixture import JointMixture
 from pgm.core.linear_gaussian import ContinuousDistribution, Poisson, poisson_numbers
@@ -17,7 +17,7 @@ from pgm.runtime.errors import InvalidInput
 if TYPE_CHECKING:
     from pgm.bayesnet.network import BayesNet
 
-_TRACE = 1e-100
+_TRACE = 1e-100  # So that rows of probability zero get the plain average.
 
 
 def with_parent(own: ContinuousDistribution, parent: AnyVariable) -> ContinuousDistribution:
@@ -45,15 +45,15 @@ def without_parents(
     places = np.flatnonzero([True, *members])
     moments = pooled(_family_moments(net, own), axes)[..., places[:, None], places]
     # A row of probability zero gets the regression over all rows.
-    moments = merged(moments, worth(pooled(moments), 1.0 * (moments[..., 0, 0] == 0)))
-    return own.unchecked(kept, numbers_from(regress(moments), moments[..., 0, 0]))
+    moments = merged(moments, rescaled(pooled(moments), 1.0 * (moments[..., 0, 0] == 0)))
+    return own.unchecked(kept, regress(moments).numbers)
 
 
 def _family_moments(net: BayesNet, own: ContinuousDistribution) -> Floats:
     joint: JointMixture = net.query(own.names)
     weights, states, means, covariances = joint.components
     components = packed(weights, means, weights[:, None, None] * covariances)
-    moments = np.zeros((*own.numbers.shape, own.numbers.shape[-1]))
+    moments = no_cases(own)
     for state in np.unique(states, axis=0) if states.size else [()]:
         moments[tuple(state)] = pooled(components[(states == state).all(axis=1)])
     return moments

@@ -3,7 +3,7 @@
 The E-step gives each family's expected counts or moments, and the M-step is the same as for
 complete cases. The numbers are kept in standard units, so no step depends on those of the data.
 
-A mixture's likelihood has no top: a component can shrink onto one value, and its density there
+A mixture's likelihood is unbounded: a component can shrink onto one value, and its density there
 grows without end. A run that does so is thrown away.
 """
 
@@ -17,12 +17,11 @@ import numpy as np
 
 from pgm.bayesnet.em import Pass, Run, run_em
 from pgm.bayesnet.mixed.holding import regress_holding
-from pgm.bayesnet.mixed.moments import log_likelihood, merged, numbers_from, regress_each
+from pgm.bayesnet.mixed.moments import log_likelihood, merged, no_cases, regress_each
 from pgm.bayesnet.mixed.support import SPARE_CASES
 from pgm.bayesnet.peaks import Search, finished
 from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import Distribution, LinearGaussian, Poisson, poisson_numbers
-from pgm.core.noisy_max import NoisyMax
 from pgm.inference.rows.expected_counts import weighted_sum
 from pgm.runtime.arrays import SMALLEST, Flags, Floats, log_of, starts_of
 from pgm.runtime.errors import Advice, NotConverged
@@ -49,6 +48,14 @@ class Family(NamedTuple):
     held: Flags | None = None
     """Those of a linear-Gaussian's numbers that stay while the others are learned."""
 
+    def with_prior(self, statistics: Floats) -> Floats:
+        """The counts or moments of some cases together with those of the prior."""
+        if self.prior is None:
+            return statistics
+        if isinstance(self.shape, CPT):
+            return statistics + self.prior
+        return merged(statistics, self.prior)
+
 
 class Units(NamedTuple):
     """A typical value of a continuous variable, and its spread."""
@@ -59,7 +66,7 @@ class Units(NamedTuple):
 
 def maximised(families: Sequence[Family], statistics: Sequence[Floats]) -> list[Distribution]:
     """The M-step. A row that has no cases keeps its numbers."""
-    totals = [_with_prior(family, own) for family, own in zip(families, statistics, strict=True)]
+    totals = [family.with_prior(own) for family, own in zip(families, statistics, strict=True)]
     gaussian = [at for at, own in enumerate(families) if isinstance(own.shape, LinearGaussian)]
     fits = dict(zip(gaussian, regress_each([totals[at] for at in gaussian]), strict=True))
     found: list[Distribution] = []
@@ -69,29 +76,16 @@ def maximised(families: Sequence[Family], statistics: Sequence[Floats]) -> list[
         elif isinstance(shape, CPT):
             found.append(_normalised(shape, own))
         else:
-            weights = own[..., 0, 0]
-            numbers = (
-                numbers_from(fits[at], weights)
-                if at in fits
-                else poisson_numbers(own[..., 0, 1].clip(0))
-            )
-            if held is not None:
+            if isinstance(shape, Poisson):
+                numbers = poisson_numbers(own[..., 0, 1].clip(0))
+            elif held is None:
+                numbers = fits[at].numbers
+            else:
                 numbers = regress_holding(own, shape.numbers, held)
-            stays = (weights < SMALLEST) | (False if exact is None else exact)
-            found.append(
-                shape.unchecked(shape.variables, np.where(stays[..., None], shape.numbers, numbers))
-            )
+            stays = (own[..., 0, 0] < SMALLEST) | (False if exact is None else exact)
+            numbers = np.where(stays[..., None], shape.numbers, numbers)
+            found.append(shape.unchecked(shape.variables, numbers))
     return found
-
-
-def _with_prior(family: Family, statistics: Floats) -> Floats:
-    if family.prior is None:
-        return statistics
-    return (
-        statistics + family.prior
-        if isinstance(family.shape, CPT)
-        else merged(statistics, family.prior)
-    )
 
 
 def _normalised(shape: CPT, counts: Floats) -> CPT:
@@ -188,15 +182,9 @@ class MixedProblem:
 
     def statistics(self, last: Pass) -> list[Floats]:
         """Each family's expected counts or moments in a pass."""
-        found, start = [], 0
-        for family in self.families:
-            own = family.shape
-            if isinstance(own, CPT):
-                shape = (0,) if isinstance(own, NoisyMax) else own.values.shape
-            else:
-                shape = (*own.numbers.shape, own.numbers.shape[-1])
-            found.append(last.counts[start : (start := start + int(np.prod(shape)))].reshape(shape))
-        return found
+        blanks = [no_cases(family.shape) for family in self.families]
+        pieces = np.split(last.counts, starts_of(blank.size for blank in blanks)[1:-1])
+        return [piece.reshape(blank.shape) for piece, blank in zip(pieces, blanks, strict=True)]
 
     def flaws(self, last: Pass) -> tuple[list[str], int]:
         """The variables that have a collapsed component, and how many components have few cases."""
@@ -204,7 +192,7 @@ class MixedProblem:
         found = self.families, self.distributions(last.cells), self.statistics(last), self._units
         for family, own, moments, (_, scales) in zip(*found, strict=True):
             if family.may_collapse and family.prior is not None and isinstance(own, LinearGaussian):
-                weights, sds = merged(moments, family.prior)[..., 0, 0], own.numbers[..., -1]
+                weights, sds = family.with_prior(moments)[..., 0, 0], own.numbers[..., -1]
                 thin += int(np.sum(weights < own.numbers.shape[-1] - 1 + SPARE_CASES))
                 if ((sds > 0) & (sds < 2 * _LEAST_SD * scales[-1])).any():
                     collapsed.append(own.child.name)
@@ -218,16 +206,15 @@ def _log_prior(distribution: Distribution, prior: Floats) -> float:
         return 0.0
     if isinstance(distribution, Poisson):
         weights, rates = prior[..., 0, 0], distribution.numbers[..., 0]
-        return weighted_sum(weights * prior[..., 0, 1], log_of(rates)) - float(
-            np.sum(weights * rates)
-        )
+        expected = float(np.sum(weights * rates))
+        return weighted_sum(weights * prior[..., 0, 1], log_of(rates)) - expected
     return log_likelihood(prior, distribution.numbers)
 
 
 def best_run(
     problem: MixedProblem, starts: Iterator[Sequence[Distribution]], restarts: int, search: Search
 ) -> Run:
-    """Follow 1 + `restarts` of an endless row of starts a short way, and the best to its peak.
+    """Follow 1 + `restarts` of the endless `starts` a short way, and the best to its peak.
 
     A run in which every component has enough cases beats any other.
     """
@@ -244,7 +231,7 @@ def best_run(
                         return found
     raise NotConverged(
         f"in every run of EM, a component of {collapsed[0]} shrank onto a single value, where the "
-        "likelihood has no top",
+        "likelihood is unbounded",
         Advice("give the latent variable fewer states"),
         Advice(
             f"cut {collapsed[0]} into bins, if many cases share one value", bins={collapsed[0]: 4}

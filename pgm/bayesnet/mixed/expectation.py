@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pgm.bayesnet.mixed.em import Units
-from pgm.bayesnet.mixed.moments import centred
+from pgm.bayesnet.mixed.moments import centred, no_cases
 from pgm.core.cpt import CPT
 from pgm.core.evidence import Domain
-from pgm.core.linear_gaussian import Distribution
+from pgm.core.linear_gaussian import Distribution, LinearGaussian
 from pgm.core.noisy_max import NoisyMax
 from pgm.data.cases import Cases, distinct_rows
 from pgm.inference.gaussian.equations import MixedGraph
@@ -26,18 +26,14 @@ class Expectation:
     """An `Expect`: the rows are planned once, and run at many values of the numbers."""
 
     def __init__(
-        self,
-        cases: Cases,
-        shapes: Sequence[Distribution],
-        units: Mapping[str, Units],
-        all_noisy: bool,
+        self, cases: Cases, shapes: Sequence[Distribution], units: Mapping[str, Units]
     ) -> None:
-        """`shapes` follow the cases' variables. `all_noisy` says that none is exact or a count."""
+        """`shapes` follow the cases' variables."""
         require_memory(_BYTES_PER_CELL * cases.codes.size, "EM's copies of the table", FEWER_ROWS)
         self._graph = MixedGraph(Domain(cases.variables), shapes)
         self._centres = np.array([units[n].centre if n in units else 0.0 for n in cases.names])
         values, weights = cases.matrix(), cases.row_weights
-        if all_noisy and len(self._graph.is_continuous) == len(shapes):
+        if all(map(_takes_any_value, shapes)) and len(self._graph.is_continuous) == len(shapes):
             values, weights = _condensed(cases, values, weights)
         self._batches = [(weights[rows], batch) for rows, batch in batches(self._graph, values)]
 
@@ -54,7 +50,7 @@ class Expectation:
         table_of = {child: table for table, child in enumerate(graph.children.tolist())}
         for number, own in enumerate(distributions):
             if isinstance(own, NoisyMax):  # A gate is not learned here.
-                statistics.append(np.zeros(0))
+                statistics.append(no_cases(own))
             elif isinstance(own, CPT):
                 cells = counts[cell_starts[table_of[number]] : cell_starts[table_of[number] + 1]]
                 statistics.append(cells.reshape(own.values.shape))
@@ -62,6 +58,11 @@ class Expectation:
                 square = sums[starts[number] : starts[number + 1]].reshape(*own.numbers.shape, -1)
                 statistics.append(centred(square, self._centres[members.of(number)]))
         return total, statistics
+
+
+def _takes_any_value(own: Distribution) -> bool:
+    """False for a count or an exact equation, which made-up rows would break."""
+    return isinstance(own, CPT) or (isinstance(own, LinearGaussian) and bool(np.all(own.sd)))
 
 
 def _condensed(cases: Cases, values: Floats, weights: Floats) -> tuple[Floats, Floats]:

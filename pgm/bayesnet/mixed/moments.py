@@ -17,6 +17,7 @@ import numpy as np
 
 from pgm.core.continuous import AnyVariable, Continuous
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution
+from pgm.core.noisy_max import NoisyMax
 from pgm.data.cases import Cases
 from pgm.data.counts import family_counts
 from pgm.runtime.arrays import SMALLEST, Flags, Floats, totals
@@ -42,15 +43,28 @@ def unpacked(moments: Floats) -> tuple[Floats, Floats, Floats]:
     return moments[..., 0, 0], moments[..., 0, 1:], moments[..., 1:, 1:]
 
 
+def no_cases(distribution: Distribution) -> Floats:
+    """A family's counts or moments before any case. A noisy gate has none."""
+    if isinstance(distribution, ContinuousDistribution):
+        shape = distribution.numbers.shape
+        return np.zeros((*shape, shape[-1]))
+    return np.zeros(0 if isinstance(distribution, NoisyMax) else distribution.values.shape)
+
+
 def statistics_of(cases: Cases, distributions: Sequence[Distribution]) -> list[Floats]:
     """Each family's counts or moments, over the rows that observe all of it."""
-    tables = [own for own in distributions if not isinstance(own, ContinuousDistribution)]
+    tables = [
+        own for own in distributions if not isinstance(own, ContinuousDistribution | NoisyMax)
+    ]
     families = [[cases.numbers[name] for name in own.names] for own in tables]
     counts, measurer = iter(family_counts(cases, families) if tables else ()), _Measurer(cases)
-    return [
-        measurer.moments(own.variables) if isinstance(own, ContinuousDistribution) else next(counts)
-        for own in distributions
-    ]
+    found = []
+    for own in distributions:
+        if isinstance(own, ContinuousDistribution):
+            found.append(measurer.moments(own.variables))
+        else:
+            found.append(no_cases(own) if isinstance(own, NoisyMax) else next(counts))
+    return found
 
 
 class _Measurer:
@@ -141,7 +155,7 @@ def merged(some: Floats, others: Floats) -> Floats:
     return pooled(np.stack([some, others]), (0,)) if np.count_nonzero(others) else some
 
 
-def worth(moments: Floats, cases: Floats | float) -> Floats:
+def rescaled(moments: Floats, cases: Floats | float) -> Floats:
     """The moments of so many cases that are spread like these. A shape may be broadcast."""
     weights, means, scatter = unpacked(moments)
     share = _ratio(np.asarray(cases), weights)
@@ -174,19 +188,21 @@ def log_likelihood(moments: Floats, numbers: Floats) -> float:
 class Regression(NamedTuple):
     """The least-squares fit of the child in each row of some moments."""
 
-    coefficients: Floats
-    """The intercept first. A parent that is `dependent` gets 0."""
-    residual: Floats
-    """The scatter that is left."""
+    numbers: Floats
+    """As in a linear-Gaussian. A parent that is `dependent` gets the coefficient 0."""
     dependent: Flags
     """For each parent and the child, whether those before it determine it."""
     constant: Flags
+    """For each of them, whether it has no spread."""
     leverages: Floats
     """The variance of each coefficient, if that of the noise is 1."""
 
 
-def regress(moments: Floats) -> Regression:
-    """Solve the normal equations by sweeping one parent at a time (Goodnight, 1979)."""
+def regress(moments: Floats, unbiased: bool = False) -> Regression:
+    """Solve the normal equations by sweeping one parent at a time (Goodnight, 1979).
+
+    The variance is that of maximum likelihood, or else the `unbiased` one.
+    """
     weights, means, scatter = unpacked(moments)
     spreads = scatter.diagonal(0, -2, -1)
     constant = spreads <= weights[..., None] * np.square(_CONSTANT * means)
@@ -204,30 +220,23 @@ def regress(moments: Floats) -> Regression:
     slopes, inverse, centres = swept[..., :-1, -1], -swept[..., :-1, :-1], means[..., :-1]
     intercepts = means[..., -1] - (slopes * centres).sum(axis=-1)
     own = _ratio(np.ones_like(weights), weights) + (_outer(centres) * inverse).sum(axis=(-1, -2))
+    freedom = np.maximum(weights - unbiased * means.shape[-1], SMALLEST)
+    sds = np.sqrt(np.where(dependent[..., -1], 0.0, swept[..., -1, -1]) / freedom)
     return Regression(
-        np.concatenate([intercepts[..., None], slopes], axis=-1),
-        np.where(dependent[..., -1], 0.0, swept[..., -1, -1]),
+        np.concatenate([intercepts[..., None], slopes, sds[..., None]], axis=-1),
         dependent,
         constant,
         np.concatenate([own[..., None], inverse.diagonal(0, -2, -1)], axis=-1),
     )
 
 
-def regress_each(families: Sequence[Floats]) -> list[Regression]:
+def regress_each(families: Sequence[Floats], unbiased: bool = False) -> list[Regression]:
     """`regress` for each of many moments. Those of one shape go together, which is much faster."""
     by_shape: dict[tuple[int, ...], list[int]] = {}
     for number, moments in enumerate(families):
         by_shape.setdefault(moments.shape, []).append(number)
     found: dict[int, Regression] = {}
     for numbers in by_shape.values():
-        together = regress(np.array([families[number] for number in numbers]))
+        together = regress(np.array([families[number] for number in numbers]), unbiased)
         found.update(zip(numbers, map(Regression._make, zip(*together, strict=True)), strict=True))
     return [found[number] for number in range(len(families))]
-
-
-def numbers_from(fit: Regression, freedom: Floats) -> Floats:
-    """The `numbers` of a linear-Gaussian, whose variance is the residual over `freedom`."""
-    numbers = np.empty((*fit.coefficients.shape[:-1], fit.coefficients.shape[-1] + 1))
-    numbers[..., :-1] = fit.coefficients
-    numbers[..., -1] = np.sqrt(fit.residual / np.maximum(freedom, SMALLEST))
-    return numbers

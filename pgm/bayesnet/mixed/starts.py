@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from pgm.bayesnet.mixed.em import Family, Units, maximised
-from pgm.bayesnet.mixed.moments import merged, pooled, statistics_of, worth
+from pgm.bayesnet.mixed.moments import merged, pooled, rescaled, statistics_of
 from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import Distribution
 from pgm.data.cases import Cases
@@ -42,14 +42,15 @@ def start_from(
     filled: Cases, families: Sequence[Family], blur: float = _BLUR
 ) -> list[Distribution]:
     """The distributions that a complete table gives, a little blurred."""
-    statistics = []
-    shapes = [family.shape for family in families]
-    for shape, own in zip(shapes, statistics_of(filled, shapes), strict=True):
-        if isinstance(shape, CPT):
-            statistics.append(own + blur * own.mean())
+    statistics = statistics_of(filled, [family.shape for family in families])
+    for number, (family, own) in enumerate(zip(families, statistics, strict=True)):
+        if family.prior is None:
+            continue
+        if isinstance(family.shape, CPT):
+            statistics[number] = own + blur * own.mean()
         else:
-            weights = own[..., 0, 0]
-            statistics.append(merged(own, worth(pooled(own), 0 * weights + blur * weights.mean())))
+            imagined = np.full(own.shape[:-2], blur * own[..., 0, 0].mean())
+            statistics[number] = merged(own, rescaled(pooled(own), imagined))
     return maximised(families, statistics)
 
 

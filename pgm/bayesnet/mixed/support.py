@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.bayesnet.mixed.moments import Regression, packed, pooled, regress, unpacked, worth
+from pgm.bayesnet.mixed.moments import Regression, packed, pooled, regress, rescaled, unpacked
 from pgm.core.linear_gaussian import ContinuousDistribution, Poisson
 from pgm.core.names import counted, listed
 from pgm.core.table_literals import describe_row
@@ -75,7 +75,9 @@ def support_of(
             f"{own.child.name}, so maximum likelihood leaves it undefined",
             advice,
         )
-    return Support(thin, exact, worth(_like_the_others(moments), np.where(thin, terms + 1.0, 0.0)))
+    return Support(
+        thin, exact, rescaled(_like_the_others(moments), np.where(thin, terms + 1.0, 0.0))
+    )
 
 
 def _point_masses(
@@ -128,7 +130,7 @@ def require_independent(names: tuple[str, ...], moments: Floats, ignorable: bool
                 "to learn",
                 leave,
             )
-        slopes = regress(moments[: place + 2, : place + 2]).coefficients[1:]
+        slopes = regress(moments[: place + 2, : place + 2]).numbers[1:-1]
         spreads = np.sqrt(moments.diagonal()[1 : place + 2])
         others = np.flatnonzero(np.abs(slopes) * spreads[:-1] > _NEGLIGIBLE * spreads[-1])
         raise InvalidInput(

@@ -8,11 +8,11 @@ import numpy as np
 
 from pgm.bayesnet.mixed.em import Family
 from pgm.bayesnet.mixed.learning import blank_distribution
+from pgm.bayesnet.mixed.moments import no_cases
 from pgm.bayesnet.mixed.starts import filled_roughly, start_from
 from pgm.bayesnet.structure.constraints import Arrows, as_dag
 from pgm.bayesnet.structure.scores import Score, family_score
 from pgm.core.continuous import as_meant
-from pgm.core.cpt import CPT
 from pgm.core.evidence import Domain
 from pgm.data.cases import Cases
 from pgm.inference.gaussian.equations import MixedGraph
@@ -30,12 +30,7 @@ def redrawn(filled: Cases, observed: Flags, arrows: Arrows, rng: np.random.Gener
     variables, families = list(map(as_meant, filled.variables)), []
     for child, parents in zip(variables, _with_spouses(filled, arrows), strict=True):
         shape = blank_distribution(child, [variables[parent] for parent in np.flatnonzero(parents)])
-        numbers = (
-            shape.values.shape
-            if isinstance(shape, CPT)
-            else (*shape.numbers.shape, shape.numbers.shape[-1])
-        )
-        families.append(Family(shape, np.zeros(numbers)))
+        families.append(Family(shape, no_cases(shape)))
     given = np.where(observed.T, filled.matrix(), np.nan)
     for _ in range(_DRAWS):
         graph = MixedGraph(Domain(filled.variables), start_from(filled, families, 1 / len(filled)))

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgm.bayesnet.incomplete import HIDDEN_BELOW
 from pgm.bayesnet.mixed.em import Family, MixedProblem, Units, best_run
-from pgm.bayesnet.mixed.learning import HIDDEN_BELOW
 from pgm.bayesnet.peaks import Search
 from pgm.core.continuous import Continuous
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution, LinearGaussian

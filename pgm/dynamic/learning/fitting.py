@@ -10,14 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pgm.bayesnet.mixed.em import Family, Units
-from pgm.bayesnet.mixed.learning import (
-    Task,
-    blank_distribution,
-    judged,
-    observed_weights,
-    require_identified,
-)
-from pgm.bayesnet.mixed.moments import statistics_of
+from pgm.bayesnet.mixed.incomplete import require_identified
+from pgm.bayesnet.mixed.learning import blank_distribution
+from pgm.bayesnet.mixed.least_squares import Task, fit_observed
+from pgm.bayesnet.mixed.moments import no_cases, statistics_of
 from pgm.bayesnet.mixed.starts import units_of
 from pgm.bayesnet.mixed.support import FEWEST_FOR_A_POINT_MASS
 from pgm.bayesnet.parameters import refuse_undefined
@@ -80,9 +76,7 @@ def fit(
     )
 
     pairs = paired(require_transitions(sequences))
-    require_identified(
-        pairs, [f.distribution for f in slices.families if f.later], observed_weights(pairs)
-    )
+    require_identified(pairs, [f.distribution for f in slices.families if f.later])
     blanks = [
         Family(
             f.distribution,
@@ -98,7 +92,7 @@ def fit(
     ]
     names = [name for v in hidden for name in (pairs.names[v], pairs.names[v] + PREVIOUS)]
     task = Task(blanks, sample_size > 0, _USE_A_PRIOR)
-    families, counted, _ = judged(task, observed, names, not sequences.incomplete, pairs)
+    families, counted, _ = fit_observed(task, observed, names, not sequences.incomplete, pairs)
     if sequences.incomplete:
         families = [
             _with_units_set(own, f.scope[-1] in unseen and f.later)
@@ -214,7 +208,7 @@ def _require_observed_effects(slices: Slices, unseen: Collection[int]) -> None:
 def _prior(shape: Distribution, sample_size: float) -> Floats:
     if isinstance(shape, CPT):
         return np.full(shape.values.shape, sample_size / shape.values.size)
-    return np.zeros((*shape.numbers.shape, shape.numbers.shape[-1]))
+    return no_cases(shape)
 
 
 def _with_units_set(family: Family, is_latent: bool) -> Family:

@@ -80,7 +80,7 @@ def test_what_cannot_be_learned_is_named(people):
     with pytest.raises(pgm.InvalidInput, match="row 3 has inf"):
         pgm.BayesNet.fit(people.replace(people["Height"][3], np.inf), GRAPH)
     people.loc[:199, "Height"] = people.loc[200:, "Weight"] = np.nan
-    with pytest.raises(pgm.InvalidInput, match="only 0 cases observe both Height and Weight"):
+    with pytest.raises(pgm.InvalidInput, match="Weight are observed together in 0 cases"):
         pgm.BayesNet.fit(people, GRAPH)
 
 

@@ -1,0 +1,83 @@
+"""Learning a mixed network from cases with missing values: what they can tell, and EM for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from pgm.bayesnet.incomplete import seldom_observed
+from pgm.bayesnet.mixed.em import MixedProblem, best_run
+from pgm.bayesnet.mixed.expectation import Expectation
+from pgm.bayesnet.mixed.latent import in_convention
+from pgm.bayesnet.mixed.least_squares import Task
+from pgm.bayesnet.mixed.starts import random_starts, units_of
+from pgm.bayesnet.mixed.support import SPARE_CASES
+from pgm.bayesnet.peaks import Search
+from pgm.core.continuous import Continuous
+from pgm.core.linear_gaussian import Distribution
+from pgm.core.names import counted
+from pgm.data.cases import Cases
+from pgm.data.fitting import Fitting
+from pgm.runtime.arrays import Floats
+from pgm.runtime.errors import Advice, InvalidInput
+from pgm.runtime.rng import generator
+
+
+def learn_by_em(
+    cases: Cases, task: Task, hidden: Mapping[str, float], search: Search
+) -> tuple[list[Distribution], list[Floats], Fitting]:
+    """The distributions at the best peak found, and their expected counts or moments.
+
+    `hidden` has the weight of the cases that observe each seldom observed variable.
+    """
+    families, units = task.families, task.units or units_of(cases)
+    shapes, is_update = [family.shape for family in families], task.units is not None
+    if not is_update:
+        require_identified(cases, shapes)
+    expect = Expectation(cases, shapes, units)
+    problem = MixedProblem(families, expect, cases.total_weight, units)
+    rng = generator(search.seed if hidden or search.seed is not None else 0)
+    starts = random_starts(cases, families, list(hidden), rng)
+    restarts = search.restart_count(bool(hidden) and not is_update)
+    run = best_run(problem, chain([shapes] * is_update, starts), restarts, search)
+    distributions, statistics = problem.distributions(run.last.cells), problem.statistics(run.last)
+    if not is_update and (latent := [name for name, weight in hidden.items() if not weight]):
+        distributions = in_convention(distributions, statistics, latent)
+        _, statistics = expect(distributions)
+    fitting = Fitting("em", cases.total_weight, tuple(run.history), run.converged)
+    return distributions, statistics, fitting
+
+
+def require_identified(cases: Cases, shapes: Sequence[Distribution]) -> None:
+    """Refuse what EM would fill with numbers that only its start decides."""
+    hidden = seldom_observed(cases)
+    observes = dict(zip(cases.names, cases.codes >= 0, strict=True))
+    parents = {name for own in shapes for name in own.names[:-1]}
+    for own in shapes:
+        child, name = own.child, own.child.name
+        if hidden.get(name) == 0 and isinstance(child, Continuous) and name not in parents:
+            raise InvalidInput(
+                f"no case observes {name} or a child of it, so nothing can be learned about it",
+                Advice("leave it out"),
+            )
+        labels = list(map(str, getattr(child, "states", ())))
+        if (
+            hidden.get(name) == 0
+            and name in parents
+            and labels != list(map(str, range(len(labels))))
+        ):
+            raise InvalidInput(
+                f"no case says which state of {name} is which, so the seed would decide",
+                Advice("number its states", latent={name: len(labels)}),
+                Advice(f"label some rows with each state of {name}"),
+            )
+        for parent in own.names[:-1] if isinstance(child, Continuous) else ():
+            together = int(np.count_nonzero(observes[name] & observes[parent]))
+            if hidden.get(name) != 0 and hidden.get(parent) != 0 and together < SPARE_CASES:
+                raise InvalidInput(
+                    f"{parent} and {name} are observed together in {counted(together, 'case')}, "
+                    "too few to tell how one depends on the other",
+                    Advice("take that edge out"),
+                )
