@@ -20,9 +20,8 @@ from pgm.inference.elimination.planner import OBSERVE_MORE, EliminationPlan, Sta
 from pgm.inference.elimination.run import eliminate
 from pgm.inference.elimination.summing import Sum, Summed, sum_out
 from pgm.inference.factor_graph import FactorGraph
-from pgm.inference.junction_tree.calibrate import CalibratedTree, calibrate
-from pgm.inference.junction_tree.cliques import find_cliques
-from pgm.inference.junction_tree.propagate import EVERY_VARIABLE, WEIGHT_ONLY, propagate
+from pgm.inference.junction_tree.engine import TreeEngine, any_tree, quick_tree
+from pgm.inference.junction_tree.propagate import EVERY_VARIABLE, WEIGHT_ONLY
 from pgm.inference.preprocess.prune import (
     KEEP_ORIGINS,
     KEEP_RATIOS,
@@ -33,7 +32,7 @@ from pgm.inference.preprocess.prune import (
 )
 from pgm.inference.solver import Engine, Posterior
 from pgm.runtime.arrays import NONE, SMALLEST, Floats, Ints, log_of, log_sum_exp
-from pgm.runtime.errors import Advice, InvalidInput, TooLarge
+from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.settings import current_settings
 
 if TYPE_CHECKING:
@@ -41,13 +40,12 @@ if TYPE_CHECKING:
     from pgm.inference.sampling.ais import AnnealingPath
     from pgm.inference.sampling.transition import Transition
 
+MEMORY_FOR_A_TREE = 2**27
+"""Under a lower limit, the solver builds no junction tree unless it is told to."""
+
 _QUERIES_BEFORE_A_TREE = 10  # Building a small tree takes about as long as so many eliminations.
-_MOST_CELLS_UNASKED = 4e5  # A larger tree is slow to build and seldom the faster engine.
 _QUERIES_BEFORE_A_LARGE_TREE = 1000
-_MOST_CELLS_OF_A_LARGE_TREE = 6e6
-_MOST_KEPT_OF_A_LARGE_TREE = 0.03  # It is faster only if nearly all of its cells are zero.
-_MOST_VARIABLES_UNASKED = 2_000
-_MEMORY_UNASKED = 2**27
+_MOST_CELLS, _MOST_CELLS_OF_A_LARGE_TREE = 4e5, 6e6
 _BYTES_PER_RESULT_CELL = 26
 
 _FOR_A_WEIGHT = (
@@ -67,8 +65,10 @@ class TableSolver:
 
     def engine_for_next_query(self) -> Engine:
         self._queries += 1
-        if self._queries == _QUERIES_BEFORE_A_LARGE_TREE and (tree := self._sparse_tree()):
-            self._small_tree = tree
+        if self._queries == _QUERIES_BEFORE_A_LARGE_TREE and _has_room(_MOST_CELLS_OF_A_LARGE_TREE):
+            self._quick_tree = self._quick_tree or quick_tree(
+                self.graph, _MOST_CELLS_OF_A_LARGE_TREE
+            )
         return "auto" if self._queries > _QUERIES_BEFORE_A_TREE else "elimination"
 
     def log_weight(self, evidence: Evidence, engine: Engine = "auto") -> float | None:
@@ -188,63 +188,24 @@ class TableSolver:
         return TablePath(target.explored, target.log_scale)
 
     @cached_property
-    def _tree(self) -> CalibratedTree | None:
-        """The calibrated tree, None if all weights are zero. Raises `TooLarge` if it cannot fit."""
-        if current_settings().memory_limit >= _MEMORY_UNASKED and self._small_tree is not None:
-            return self._small_tree
-        cliques = find_cliques(self.graph.tables.structure)
-        if cliques is None:
-            without_it = Advice("do without it", engine="elimination")
-            raise TooLarge("this model's junction tree is beyond any memory", without_it)
-        return calibrate(cliques, self.graph.log_tables)
+    def _tree(self) -> TreeEngine | None:
+        return self._tree_for_auto() or any_tree(self.graph)
 
     @cached_property
-    def _small_tree(self) -> CalibratedTree | None:
-        return self._tree_within(_MOST_CELLS_UNASKED)
+    def _quick_tree(self) -> TreeEngine | None:
+        return quick_tree(self.graph, _MOST_CELLS)
 
-    def _sparse_tree(self) -> CalibratedTree | None:
-        """A tree with many cells but few entries, for a model that is asked very often."""
-        if current_settings().memory_limit < 8 * _MEMORY_UNASKED or not self.graph.has_zero.any():
-            return None
-        tree = self._small_tree or self._tree_within(_MOST_CELLS_OF_A_LARGE_TREE)
-        if tree and len(tree.entries.items) < _MOST_KEPT_OF_A_LARGE_TREE * tree.cliques.cells.sum():
-            return tree
-        return None
-
-    def _tree_within(self, most_cells: float) -> CalibratedTree | None:
-        tables = self.graph.tables
-        if len(tables.sizes) > _MOST_VARIABLES_UNASKED or len(tables.values) > _MOST_CELLS_UNASKED:
-            return None
-        cliques = find_cliques(self.graph.tables.structure, most_cells)
-        return cliques and calibrate(cliques, self.graph.log_tables)
+    def _tree_for_auto(self) -> TreeEngine | None:
+        return self._quick_tree if _has_room(_MOST_CELLS) else None
 
     def _ask_tree(
         self, evidence: Evidence, wanted: int, engine: Engine
     ) -> tuple[float, Floats] | None:
         """The junction tree's answer, if it is the engine to use and can be trusted here."""
-        if engine == "auto":
-            tree = self._small_tree if current_settings().memory_limit >= _MEMORY_UNASKED else None
-            if tree is None or not self._tree_is_cheaper(tree, wanted):
-                return None
-        elif engine == "elimination" or (tree := self._tree) is None:
+        if engine == "elimination":
             return None
-        if wanted >= 0:
-            marginals = np.empty(len(self.graph.variables[wanted].states))
-        else:
-            marginals = np.empty(self.graph.state_starts[-1] if wanted == EVERY_VARIABLE else 0)
-        run = propagate.sized(2 * len(tree.sparse.slots))
-        log_share = run(tree.sparse, self.graph.padded(evidence), wanted, marginals)
-        if math.isnan(log_share):
-            return None
-        return log_share + (0.0 if self.graph.directed else tree.log_total), marginals
-
-    def _tree_is_cheaper(self, tree: CalibratedTree, wanted: int) -> bool:
-        """Both sides are rough nanoseconds."""
-        tables = self.graph.tables
-        planning = 30_000 + 300 * len(tables.scopes) + len(tables.values) // 2
-        if wanted == EVERY_VARIABLE:
-            return len(tree.sparse.slots) < planning + tree.cliques.plan.costs.work / 2
-        return len(tree.sparse.slots) / 2 < planning
+        tree = self._tree_for_auto() if engine == "auto" else self._tree
+        return None if tree is None else tree.ask(evidence, wanted)
 
     def _completed(self, order: Ints, kept: Ints, reduced: Reduced) -> Ints:
         """The user's order, checked, with any auxiliary variables after it."""
@@ -255,6 +216,10 @@ class TableSolver:
         if len(missing := np.setdiff1d(needed, np.append(order, kept))):
             raise InvalidInput(f"the order must also hold {listed(names[v] for v in missing)}")
         return np.append(order, np.arange(own, len(names)))
+
+
+def _has_room(tree_cells: float) -> bool:
+    return current_settings().memory_limit >= MEMORY_FOR_A_TREE * tree_cells / _MOST_CELLS
 
 
 def _normalised(cells: Floats, in_logs: bool) -> Posterior:

@@ -113,9 +113,9 @@ def test_eight_threads_get_the_digits_that_one_gets(engine):
 def test_a_tree_is_built_only_after_many_queries_and_changes_no_answer():
     asia, given = pgm.BayesNet(pgm.example("asia").factors), {"dysp": "yes"}
     first = asia.query("lung", given)
-    assert "_small_tree" not in vars(asia._solver)
+    assert "_quick_tree" not in vars(asia._solver)
     later = [asia.query("lung", given) for _ in range(20)]
-    assert vars(asia._solver)["_small_tree"] is not None
+    assert vars(asia._solver)["_quick_tree"] is not None
     np.testing.assert_allclose(later[-1].values, first.values, rtol=1e-14)
 
 
@@ -124,5 +124,5 @@ def test_a_model_that_is_asked_very_often_keeps_its_answers(data):
     first = net.marginals(given).to_frame()
     for _ in range(1000):
         net.log_partition()
-    assert net._solver._small_tree is not None
+    assert net._solver._quick_tree is not None
     assert np.allclose(net.marginals(given).to_frame(), first, rtol=1e-12, atol=0)

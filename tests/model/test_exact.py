@@ -50,6 +50,14 @@ def test_posteriors_and_weights(engine, both_ways):
         )
 
 
+def test_a_clique_too_wide_to_pack_its_states_gives_the_same_marginals(monkeypatch):
+    monkeypatch.setattr("pgm.inference.junction_tree.packing._BITS", 2)
+    for _, model, given, likelihood, _ in possible_questions(20):
+        for name, marginal in model.marginals(given, likelihood, engine="junction_tree").items():
+            expected = joint.posterior(model, [name], given, likelihood)
+            np.testing.assert_allclose(marginal.values, expected, rtol=1e-9, atol=1e-200)
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_impossible_evidence_always_raises(engine):
     tried = 0

@@ -25,7 +25,7 @@ from pgm.runtime.kernel import kernel
 from pgm.runtime.memory import require_memory
 from pgm.runtime.ragged import Ragged, grouped
 
-_WHAT, _WITHOUT_IT = "the junction tree", Advice("do without it", engine="elimination")
+_WHAT, WITHOUT_IT = "the junction tree", Advice("do without it", engine="elimination")
 
 
 class SparseTree(NamedTuple):
@@ -72,7 +72,7 @@ def calibrate(cliques: Cliques, logs: Tables, by_slot: bool = False) -> Calibrat
     With `by_slot`, the entries that are summed into one slot of a clique's message stand together.
     """
     size = cliques.plan.memory(keep_messages=True) + 40 * cliques.cells.sum()
-    require_memory(size, _WHAT, _WITHOUT_IT)
+    require_memory(size, _WHAT, WITHOUT_IT)
     done = eliminate(cliques.plan, logs, in_logs=True, keep_messages=True)
     if done is None:
         return None
@@ -101,7 +101,7 @@ def _linked(cliques: Cliques, entries: Ragged, probabilities: Floats) -> SparseT
     sources = np.append(above, clique_numbers)
     targets = np.append(np.arange(nodes - 1), count + clique_numbers)
     held = cliques.plan.memory(keep_messages=True) + 16 * len(probabilities)
-    require_memory(held + 24 * lengths[sources].sum(), _WHAT, _WITHOUT_IT)
+    require_memory(held + 24 * lengths[sources].sum(), _WHAT, WITHOUT_IT)
     separators = cliques.separators
     scopes = Ragged(
         np.append(variables, count + separators.starts), np.append(variables, separators.items)

@@ -25,7 +25,7 @@ from pgm.inference.rows.reduce_rows import (
     reduce_by_columns,
 )
 from pgm.inference.solver import Solver
-from pgm.inference.table_solver import TableSolver
+from pgm.inference.table_solver import MEMORY_FOR_A_TREE, TableSolver
 from pgm.runtime.arrays import Flags, Floats, Ints
 from pgm.runtime.budget import block_length
 from pgm.runtime.errors import TooLarge
@@ -43,7 +43,6 @@ _BYTES_OF_MESSAGES = 2**23  # Many lanes repay the start of each loop, until the
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 2e6, 1e8
 _BYTES_PER_CELL_LAID_OUT = 48
 _BYTES_PER_ROW_SORTED = 80
-_BYTES_FOR_A_SOLVER = 2**27  # With less, a solver does without its junction tree.
 
 
 class RowPlan(NamedTuple):
@@ -82,7 +81,7 @@ class Runner(NamedTuple):
 
     def memory(self, rows: int, bytes_per_row: int) -> float:
         """The bytes that a thread needs for blocks of so many rows."""
-        own = _BYTES_FOR_A_SOLVER if self.routed is None else _messages(self.routed, self.lanes)
+        own = MEMORY_FOR_A_TREE if self.routed is None else _messages(self.routed, self.lanes)
         return own + rows * (bytes_per_row + _BYTES_PER_ROW_SORTED)
 
     def work(self, codes: Codes) -> float:
