@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pgm.core.evidence import Given
 from pgm.core.factor import Factor
 from pgm.core.names import listed
-from pgm.core.structured import AnyFactor
+from pgm.core.structured import AnyFactor, as_tables
 from pgm.graphs.junction_tree import JunctionTree
 from pgm.runtime.checks import require_kind
 from pgm.runtime.errors import Advice, InvalidInput
@@ -40,7 +40,8 @@ def sum_product(
     (0.4887, 10)
     """
     _check_variables(tree, factors)
-    potentials = _potentials(tree, reduced(factors, checked(given, factors)))
+    evidence = checked(given, factors)
+    potentials = [product(reduced(own, evidence)) for own in _assigned(tree, factors)]
     inbox: list[dict[int, Factor]] = [{} for _ in tree.cliques]
     messages = {}
 
@@ -64,12 +65,12 @@ def _check_variables(tree: JunctionTree, factors: Sequence[AnyFactor]) -> None:
         )
 
 
-def _potentials(tree: JunctionTree, factors: list[Factor]) -> list[Factor]:
-    """For each clique, the product of the factors that it is the first to hold."""
+def _assigned(tree: JunctionTree, factors: Sequence[AnyFactor]) -> list[list[Factor]]:
+    """For each clique, the factors that it is the first to hold."""
     assigned: list[list[Factor]] = [[] for _ in tree.cliques]
-    for factor in factors:
+    for factor in as_tables(factors):
         homes = [i for i, clique in enumerate(tree.cliques) if clique.issuperset(factor.names)]
         if not homes:
             raise InvalidInput(f"no clique of this tree holds all of {listed(factor.names)}")
         assigned[homes[0]].append(factor)
-    return [product(own) for own in assigned]
+    return assigned
