@@ -5,7 +5,9 @@ rest of pgm holds their fast forms, which the tests hold to the same answers.
 
 | algorithm | here | fast form |
 |---|---|---|
+| the graphoid axioms | `graphoid_closure` | `pgm.closure`, `pgm.prove` |
 | d-separation by pruning | `pruning_test` | `DAG.d_separated` |
+| a minimal I-map | `minimal_imap` | `pgm.minimal_imap` |
 | inference by enumeration | `enumeration` | `query` |
 | variable elimination | `variable_elimination` | `query`, `log_partition` |
 | min-fill, triangulation | `min_fill_order`, `triangulate` | `plan` |
@@ -19,19 +21,26 @@ rest of pgm holds their fast forms, which the tests hold to the same answers.
 | forward–backward, Viterbi | `forward_backward`, `viterbi` | `DynamicNet.smooth`, `most_probable` |
 | elimination in an influence diagram | `decision_elimination` | `InfluenceDiagram.solve` |
 | an RBM's gradient | `exact_gradient`, `contrastive_divergence` | `RBM.fit` |
+| an RBM's log Z | `annealed_importance_sampling` | `estimate_log_partition` |
 """
 
 from pgm.graphs.dseparation.pruning import pruning_test
 from pgm.graphs.junction_tree import junction_tree
 from pgm.graphs.triangulation import min_fill_order, triangulate
 from pgm.textbook.adjustment import adjustment_formula
-from pgm.textbook.boltzmann import contrastive_divergence, exact_gradient
+from pgm.textbook.boltzmann import (
+    annealed_importance_sampling,
+    contrastive_divergence,
+    exact_gradient,
+)
 from pgm.textbook.brute_force import enumeration
 from pgm.textbook.decisions import decision_elimination
 from pgm.textbook.elimination import variable_elimination
 from pgm.textbook.gaussian import Gaussian, condition_gaussian, joint_gaussian
+from pgm.textbook.graphoids import graphoid_closure
 from pgm.textbook.hidden_markov import forward_backward, viterbi
 from pgm.textbook.learning import expectation_maximization
+from pgm.textbook.maps import minimal_imap
 from pgm.textbook.mcmc import full_conditional, gibbs, metropolis
 from pgm.textbook.message_passing import sum_product
 from pgm.textbook.sampling import likelihood_weighting, rejection_sampling
@@ -39,6 +48,7 @@ from pgm.textbook.sampling import likelihood_weighting, rejection_sampling
 __all__ = [
     "Gaussian",
     "adjustment_formula",
+    "annealed_importance_sampling",
     "condition_gaussian",
     "contrastive_divergence",
     "decision_elimination",
@@ -48,11 +58,13 @@ __all__ = [
     "forward_backward",
     "full_conditional",
     "gibbs",
+    "graphoid_closure",
     "joint_gaussian",
     "junction_tree",
     "likelihood_weighting",
     "metropolis",
     "min_fill_order",
+    "minimal_imap",
     "pruning_test",
     "rejection_sampling",
     "sum_product",

@@ -1,4 +1,4 @@
-"""The gradient of a binary RBM's log-likelihood: exactly, and by contrastive divergence.
+"""A binary RBM: the gradient of its log-likelihood, and an estimate of its partition function.
 
 With the energy −(aᵀv + bᵀh + vᵀWh), the gradient by W is
 
@@ -8,16 +8,23 @@ and likewise ⟨v⟩ for a and ⟨h⟩ for b. The first term, the positive phase
 negative phase, is a sum over every visible state. Contrastive divergence (Hinton, 2002) replaces
 that sum by k steps of block Gibbs sampling away from the data. The fast form is
 `pgm.rbm.training`.
+
+Annealed importance sampling (Neal, 2001) multiplies the energy by β, which rises from 0 to 1. At 0
+every state weighs one, so Z is known and sampling is easy. Each rise multiplies a run's weight by
+how much more its state now weighs, and a step of block Gibbs sampling then moves the state. The
+mean weight is an unbiased estimate of Z at 1 over Z at 0. The fast form, `estimate_log_partition`,
+takes any model, and refuses an estimate that it cannot trust.
 """
 
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgm.runtime.arrays import Floats
+from pgm.runtime.arrays import Floats, log_sum_exp
 from pgm.runtime.checks import as_count, as_floats
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
 from pgm.runtime.rng import generator
@@ -41,6 +48,16 @@ class Gradient(NamedTuple):
     """For contrastive divergence, the visible rows after each step; else every visible state."""
 
 
+class Annealing(NamedTuple):
+    """What `annealed_importance_sampling` found, and how."""
+
+    log_partition: float
+    betas: Floats
+    """The β of each step, from 0 to 1."""
+    log_weights: Floats
+    """Each run's log weight so far, shaped (β, run)."""
+
+
 def contrastive_divergence(
     rbm: Machine, rows: ArrayLike, k: int = 1, *, seed: int | None = None
 ) -> Gradient:
@@ -53,8 +70,7 @@ def contrastive_divergence(
     data, rng = _checked_rows(rbm, rows), generator(seed)
     visible, chain = data, []
     for _ in range(as_count(k, "k")):
-        hidden = rng.binomial(1, _hidden_probabilities(rbm, visible))
-        visible = rng.binomial(1, _sigmoid(rbm.visible_bias + hidden @ rbm.weights.T)).astype(float)
+        visible = _block_gibbs_step(rbm, visible, rng)
         chain.append(visible)
     return _gradient(rbm, data, visible, np.full(len(data), 1 / len(data)), chain)
 
@@ -70,10 +86,49 @@ def exact_gradient(rbm: Machine, rows: ArrayLike) -> Gradient:
     size = 64 * 2**count * sum(rbm.weights.shape)
     require_memory(size, "every visible state", Advice("estimate it", "contrastive_divergence"))
     states = np.array(list(product([0.0, 1.0], repeat=count)))
-    hidden_summed_out = np.logaddexp(0, rbm.hidden_bias + states @ rbm.weights).sum(axis=1)
-    free_energies = -states @ rbm.visible_bias - hidden_summed_out
+    free_energies = _free_energy(rbm, states)
     weights = np.exp(free_energies.min() - free_energies)
     return _gradient(rbm, data, states, weights / weights.sum(), [states])
+
+
+def annealed_importance_sampling(
+    rbm: Machine, runs: int, steps: int, *, seed: int | None = None
+) -> Annealing:
+    """Estimate log Z by cooling so many runs from the uniform distribution to the model.
+
+    >>> rbm = pgm.RBM([[2.0], [-1.0]], visible_bias=[0, 1], hidden_bias=[-1])
+    >>> run = pgm.textbook.annealed_importance_sampling(rbm, runs=200, steps=100, seed=0)
+    >>> round(run.log_partition, 1), round(rbm.log_partition(), 1)
+    (2.6, 2.6)
+    """
+    _require_binary(rbm)
+    betas, rng = np.linspace(0, 1, as_count(steps, "steps") + 1), generator(seed)
+    size = 32 * as_count(runs, "runs") * (steps + sum(rbm.weights.shape))
+    require_memory(size, "the runs and their trace", Advice("make fewer runs or steps"))
+    visible = rng.integers(2, size=(runs, len(rbm.visible_bias))).astype(float)
+    log_weights = [np.zeros(runs)]
+    for before, beta in pairwise(betas):
+        gain = _free_energy(rbm, visible, before) - _free_energy(rbm, visible, beta)
+        log_weights.append(log_weights[-1] + gain)
+        visible = _block_gibbs_step(rbm, visible, rng, beta)
+    log_start = sum(rbm.weights.shape) * np.log(2)
+    log_mean_weight = log_sum_exp(log_weights[-1]) - np.log(runs)
+    return Annealing(float(log_start + log_mean_weight), betas, np.array(log_weights))
+
+
+def _block_gibbs_step(
+    rbm: Machine, visible: Floats, rng: np.random.Generator, beta: float = 1.0
+) -> Floats:
+    """Draw the hidden layer and then the visible one, with the energy multiplied by β."""
+    hidden = rng.binomial(1, _sigmoid(beta * (rbm.hidden_bias + visible @ rbm.weights)))
+    drawn = rng.binomial(1, _sigmoid(beta * (rbm.visible_bias + hidden @ rbm.weights.T)))
+    return np.asarray(drawn, float)
+
+
+def _free_energy(rbm: Machine, visible: Floats, beta: float = 1.0) -> Floats:
+    """−log Σₕ exp(−β E(v, h)) for each row."""
+    hidden = np.logaddexp(0, beta * (rbm.hidden_bias + visible @ rbm.weights)).sum(axis=1)
+    return np.asarray(-beta * visible @ rbm.visible_bias - hidden)
 
 
 def _gradient(
@@ -87,21 +142,23 @@ def _gradient(
 
 def _statistics(rbm: Machine, visible: Floats, probabilities: Floats) -> list[Floats]:
     """⟨v hᵀ⟩, ⟨v⟩ and ⟨h⟩ over rows that have these probabilities."""
-    hidden = _hidden_probabilities(rbm, visible)
+    hidden = _sigmoid(rbm.hidden_bias + visible @ rbm.weights)
     return [(visible.T * probabilities) @ hidden, probabilities @ visible, probabilities @ hidden]
-
-
-def _hidden_probabilities(rbm: Machine, visible: Floats) -> Floats:
-    return _sigmoid(rbm.hidden_bias + visible @ rbm.weights)
 
 
 def _sigmoid(fields: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -fields)))
 
 
+def _require_binary(rbm: Machine) -> None:
+    if not hasattr(rbm, "hidden_bias"):
+        raise InvalidInput(f"this needs an RBM, not {with_article(type(rbm).__name__)}")
+    if getattr(rbm, "visible_units", "binary") != "binary":
+        raise InvalidInput("this needs binary visible units, not Gaussian or categorical ones")
+
+
 def _checked_rows(rbm: Machine, rows: ArrayLike) -> Floats:
-    if getattr(rbm, "visible_scale", None) is not None:
-        raise InvalidInput("this gradient is that of binary visible units, not Gaussian ones")
+    _require_binary(rbm)
     if hasattr(rows, "columns") and list(rows.columns) != list(getattr(rbm, "visible_names", ())):
         raise InvalidInput("pass an array, or a table whose columns are the visible units in order")
     data, count = as_floats(rows, "the rows"), len(rbm.visible_bias)
