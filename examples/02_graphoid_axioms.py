@@ -13,6 +13,7 @@
 
 # %%
 import pgm
+from pgm import textbook
 
 net = pgm.example("earthquake_radio")
 for given in [{}, {"R": "yes"}, {"E": "yes"}, {"E": "yes", "R": "yes"}]:
@@ -56,27 +57,43 @@ first, second = statement.decomposition("Y"), statement.weak_union("W")
 print(f"Contraction goes back: {first} and {second} give {first.contraction(second)}")
 
 # %% [markdown]
-# ## Proofs
+# ## Applying the rules
 #
-# `prove` applies the rules to the premises until it reaches the goal. Its trace is the proof. Our
-# question takes one step, and the second one takes a few more.
+# The statements that we start from are the **premises**, and all that the rules can make of them is
+# their **closure**. To find it, apply every rule to every statement that we have, and go on until
+# nothing new comes. A statement and its mirror image count as one, so symmetry takes no step.
+
+# %%
+run = textbook.graphoid_closure(premises)
+print(f"\n{len(run.statements)} statements follow. The first, and the last:")
+for statement, axiom, sources in run.steps[:10] + run.steps[-3:]:
+    print(f"  {statement!s:16}{axiom:15}", "  and  ".join(map(str, sources)))
+
+print("R ⟂ A | E is among them:", pgm.Independence("R", "A", given="E") in run.statements)
+print("R ⟂ A is among them:", pgm.Independence("R", "A") in run.statements)
+
+# %% [markdown]
+# That settles our question. Whatever the numbers, the radio tells nothing about the alarm once we
+# know of the earthquake.
+#
+# ## The fast engine
+#
+# `pgm.closure` finds the same statements. Each must also hold in our numbers, which `independent`
+# tests.
+
+# %%
+assert run.statements == set(pgm.closure(premises))
+for implied in run.statements:
+    assert net.joint().independent(implied.x, implied.y, implied.given)
+
+# %% [markdown]
+# Five variables already give a long list. `pgm.prove` looks for just one statement, and keeps only
+# the steps that lead to it: a **proof**.
 
 # %%
 for goal in ["R ⟂ A | E", "R,C ⟂ B | E,A"]:
     print(f"\n{pgm.prove(goal, premises)}")
 print("\nA proof of R ⟂ A with nothing given:", pgm.prove("R ⟂ A", premises))
-
-# %% [markdown]
-# All that can be proved is the **closure** of the premises. Every statement in it must hold in the
-# numbers, which `independent` tests. And the fast test of the next lesson, `d_separated`, must find
-# it in the graph.
-
-# %%
-closure = pgm.closure(premises)
-print(f"\n{len(premises)} assumptions imply {len(closure)} statements.")
-for implied in closure:
-    assert net.joint().independent(implied.x, implied.y, implied.given)
-    assert net.graph.d_separated(implied.x, implied.y, implied.given)
 
 # %% [markdown]
 # ## A fifth rule

@@ -20,6 +20,7 @@ from itertools import combinations
 import matplotlib.pyplot as plt
 
 import pgm
+from pgm import textbook
 
 net = pgm.example("earthquake_radio")
 graph = net.graph
@@ -32,38 +33,30 @@ print("Without B → A: an I-map?", pgm.DAG("E -> R; E -> A -> C; B").is_imap(ne
 # ## Building a minimal I-map
 #
 # Take the variables in any order. As parents, give each the fewest earlier variables that make it
-# independent of the other earlier ones. The algorithm is short enough to write here.
-
+# independent of the other earlier ones. To find them, try no parents, then each single one, then
+# each pair, and test the independence in the joint distribution. Here is the detective's order.
 
 # %%
-def fewest_parents(variable, earlier):
-    for size in range(len(earlier)):
-        for parents in combinations(earlier, size):
-            rest = [other for other in earlier if other not in parents]
-            if net.independent(variable, rest, given=parents):
-                print(f"  {pgm.Independence(variable, rest, parents)}")
-                return parents
-    print(f"  {variable} needs all of {earlier}" if earlier else f"  {variable} comes first")
-    return earlier
-
-
-def build_imap(order):
-    edges = []
-    for position, variable in enumerate(order):
-        edges += [(parent, variable) for parent in fewest_parents(variable, order[:position])]
-    return pgm.DAG(edges, nodes=order)
-
+run = textbook.minimal_imap(net.joint(), order=["C", "A", "B", "E", "R"])
+print()
+for variable, parents, tests in run.steps:
+    for statement, holds in tests:
+        print(f"  {statement!s:16}{holds}")
+    print(f"The parents of {variable}: {', '.join(parents) or 'none'}")
 
 # %% [markdown]
-# We try both engineers' orders and a perverse one, and check each against `pgm.minimal_imap`.
+# ## The fast engine
+#
+# `pgm.minimal_imap` gets the same graph without building the joint table. We compare the two on
+# both engineers' orders, and on a very bad one.
 
 # %%
 figure, axes = plt.subplots(1, 3, figsize=(7, 5.5), layout="constrained")
+print()
 for ax, order in zip(axes, ["EBRAC", "CABER", "CRBEA"], strict=True):
-    print(f"\nOrder {order}:")
-    found = build_imap(list(order))
-    assert set(found.edges) == set(pgm.minimal_imap(net, list(order)).edges)
-    print(f"  {len(found.edges)} edges: {found}")
+    found = pgm.minimal_imap(net, list(order))
+    assert found == textbook.minimal_imap(net.joint(), list(order)).graph
+    print(f"Order {order}, {len(found.edges)} edges: {found}")
     pgm.draw(found, ax=ax).set_title(f"order {', '.join(order)}")
 figure.savefig("04_orders.png")
 

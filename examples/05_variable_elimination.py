@@ -33,7 +33,8 @@ print(street.graph)
 pgm.draw(street, "factor_graph", layout="across").figure.savefig("05_factor_graph.png")
 
 # %% [markdown]
-# Independence is simpler here than in a DAG: X ⟂ Y | Z if every path from X to Y passes through Z.
+# Independence is simpler here than in a DAG. Two variables are independent if every path between
+# them passes through a known one, as A and E are once C is known.
 #
 # ## Two operations
 #
@@ -90,7 +91,7 @@ assert np.isclose(run.result.values.sum(), math.exp(street.log_partition()))
 #
 # Every order gives the same answer, at its own cost. The **width** of an order is the number of
 # variables in the largest table that it builds, less one. Time and memory grow exponentially with
-# the width. A `plan` shows the tables without computing them.
+# the width. A `plan` shows the tables and counts their entries, or cells, without computing them.
 
 # %%
 print(f"\n{street.plan('E', order=['A', 'B', 'C', 'D'])}")
@@ -114,8 +115,8 @@ print("Hub first:", star.plan("X40", order=[f"X{i}" for i in range(40)]).summary
 #
 # 1. You learn that C votes 1. Find P(E | C=1) by hand. Which factors do you need, and why not the
 #    others?
-# 2. The street is bent into a ring, so that E and A are neighbours, with the factor [[2, 1], [1,
-#    2]]. What is the width of the order A, B, C, D now? Find Z, and check it by multiplying
-#    matrices.
+# 2. The street is bent into a ring, so that E and A become neighbours and share the factor
+#    [[2, 1], [1, 2]]. What is the width of the order A, B, C, D now? Find Z, and check it by
+#    multiplying matrices.
 # 3. Replace each sum by a maximum (`max_out`). What does the last number mean? Compare it with
 #    `most_probable`.

@@ -33,8 +33,8 @@ moral = graph.moral()
 # that this adds are the **fill-in**.
 #
 # With its fill-in, the graph is **triangulated**, or **chordal**: every cycle of four or more nodes
-# has a shortcut. It is NP-hard to find the order of least width. The **min-fill** rule usually does
-# well: always take the variable that adds the fewest edges.
+# has a shortcut. No quick way is known to find the order of least width: the problem is NP-hard.
+# The **min-fill** rule usually does well: always take the variable that adds the fewest edges.
 
 # %%
 order = textbook.min_fill_order(moral)
@@ -86,8 +86,9 @@ for (sender, receiver), message in run.messages.items():
     )
 
 # %% [markdown]
-# A message leaves out the observed variables, and any that it does not depend on. One of all ones
-# comes from a side with no evidence.
+# The cliques are numbered as in the table above. A message is printed as the list of its entries,
+# yes before no, with the last variable changing fastest. The one that is all ones comes from the
+# X-ray, which we have not seen, and so has nothing to tell.
 #
 # A clique's **belief** is the product of its own tables and all the messages that it received. It
 # equals the joint probability of the clique's variables and the evidence. So every belief has the

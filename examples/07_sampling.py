@@ -82,8 +82,8 @@ for i in [weights.argmin(), weights.argmax()]:
 estimate = np.average([sample["tub"] == "yes" for sample in run.samples], weights=weights)
 
 # %% [markdown]
-# A few heavy samples count for less than many equal ones. The **effective sample size**, (Σw)² /
-# Σw², is roughly the number of unweighted samples that would be as accurate.
+# A few heavy samples count for less than many equal ones. The **effective sample size** of the
+# weights w is (Σw)² / Σw²: roughly the number of unweighted samples that would be as accurate.
 
 # %%
 effective = weights.sum() ** 2 / (weights**2).sum()
@@ -103,8 +103,8 @@ assert abs(fast - exact) < 0.02
 assert abs(estimate - exact) < 0.1
 
 # %% [markdown]
-# The evidence does not steer the draws of its ancestors. So with much evidence, nearly every sample
-# explains it badly and one weight swamps the rest. The next lesson deals with that.
+# The evidence does not steer the draws of the variables above it. So with much evidence, nearly
+# every sample explains it badly and one weight swamps the rest. The next lesson deals with that.
 #
 # ## Exercises
 #

@@ -99,6 +99,9 @@ except pgm.NotConverged as refusal:
 pgm.draw(stuck, only="x2_2").figure.savefig("08_stuck.png")
 
 # %% [markdown]
+# The picture follows the centre spin through each of the eight chains. Those that mix would show
+# speckles, where these show stripes.
+#
 # Raising every factor to the power 1/T flattens the peaks, and T is called the **temperature**.
 # **Parallel tempering** runs hotter copies of each chain, which cross freely and now and then swap
 # states with the cooler ones. Exercise 4 tries it.

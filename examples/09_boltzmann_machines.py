@@ -37,9 +37,10 @@ for state, energy in zip(states, machine.energy(states), strict=True):
 # observed, and are free to stand for tastes. A **restricted Boltzmann machine** (RBM) has edges
 # only between these two layers. With the biases a and b, its energy is −(aᵀv + bᵀh + vᵀWh).
 #
-# Given one layer, the units of the other are independent. Hidden unit j is on with probability σ(bⱼ
-# + Σᵢ vᵢ Wᵢⱼ), where σ(x) = 1 / (1 + exp(−x)) is the **sigmoid**. So **block Gibbs sampling** can
-# redraw a whole layer at once.
+# Given one layer, the units of the other are independent. So **block Gibbs sampling** can redraw a
+# whole layer at once. With the **sigmoid** σ(x) = 1 / (1 + exp(−x)),
+#
+#     P(hⱼ = 1 | v) = σ(bⱼ + Σᵢ vᵢ Wᵢⱼ)          P(vᵢ = 1 | h) = σ(aᵢ + Σⱼ Wᵢⱼ hⱼ)
 
 # %%
 rng = np.random.default_rng(1)

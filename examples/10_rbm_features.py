@@ -112,6 +112,52 @@ axes[1, 0].set_ylabel("samples")
 figure.savefig("10_samples.png")
 
 # %% [markdown]
+# ## Annealed importance sampling
+#
+# Would 30 hidden units do better? Their Z is a sum of 2³⁰ terms, and each further unit doubles it.
+# So we estimate it instead.
+#
+# Multiply the energy by a number β, the **inverse temperature**. At β = 1 we have our machine. At
+# β = 0 all the joint states have the weight 1, so Z is just their number, and we can sample by
+# tossing coins. **Annealed importance sampling** (AIS) starts many **runs** there, each with the
+# weight 1, and raises β in small steps. At each step, every run does two things.
+#
+# 1. It multiplies its weight by how much more its state weighs at the new β than at the old.
+# 2. It takes a step of block Gibbs sampling at the new β.
+#
+# As in likelihood weighting (lesson 7), the weights make up for not sampling from the model itself.
+# Their mean estimates Z at β = 1, divided by Z at β = 0. We try it first on the small machine,
+# whose Z we know.
+
+# %%
+run = textbook.annealed_importance_sampling(rbm, runs=100, steps=2000, seed=0)
+print("\n  β   the log weights of three runs")
+for beta, log_weights in zip(run.betas[::500], run.log_weights[::500], strict=True):
+    print(f"{beta:4.2f} ", *(f"{log_weight:6.2f}" for log_weight in log_weights[:3]))
+print(
+    f"log Z is about {run.log_partition:.2f} by annealing, and {rbm.log_partition():.2f} exactly."
+)
+assert abs(run.log_partition - rbm.log_partition()) < 0.1
+
+# %% [markdown]
+# The runs end with similar weights, which is a good sign. With too few steps, one would outweigh
+# all the rest. The fast form, `estimate_log_partition`, takes more steps until none does, and gives
+# a standard error. Once we have log Z, we can score the large machine.
+
+# %%
+large = pgm.RBM.fit(train, hidden=30, epochs=100, seed=0)
+by_hand = textbook.annealed_importance_sampling(large, runs=100, steps=2000, seed=0).log_partition
+estimate = large.estimate_log_partition(seed=0)
+print(f"30 units: log Z is {by_hand:.2f} by hand, and {estimate.value:.2f} ± {estimate.error:.2f}.")
+assert abs(by_hand - estimate.value) < 0.15
+
+score = -large.free_energy(valid).mean() - estimate.value
+print(f"A validation image scores {score:.1f}, against {fast:.1f} with ten units.")
+assert abs(score - fast) < 0.3
+
+# %% [markdown]
+# The further units gain nothing, since the display has only seven segments to find.
+#
 # ## Exercises
 #
 # 1. Train with only three hidden units. Why can they not reach the score of ten?
@@ -119,3 +165,6 @@ figure.savefig("10_samples.png")
 #    wrong before, and after?
 # 3. Train on only 20 images, with `weight_decay=0` to switch off the guard against overfitting.
 #    Compare the log-likelihood of those with that of the validation images.
+# 4. Anneal the small machine in 3, 30 and 300 steps, with several seeds, and find the effective
+#    sample size of the final weights (lesson 7). With too few steps, is log Z usually too high or
+#    too low? What does that do to the machine's score?

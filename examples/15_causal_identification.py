@@ -22,8 +22,8 @@ print("P(Cured=yes | Surgery):", overall.condition({"Cured": "yes"}), sep="\n")
 # ## Seeing and doing
 #
 # Such a reversal is **Simpson's paradox**. The doctors gave the large stones, which are harder to
-# cure, mostly to open surgery. Size is a **confounder**: a common cause of the treatment and the
-# outcome.
+# cure, mostly to open surgery. Size is a **confounder**: a common cause of the treatment (or
+# **exposure**) and the **outcome**.
 #
 # P(y | x) describes the patients who happened to get x. We want P(y | do(x)): what would happen
 # under an **intervention** that gave x to everybody. In a **causal graph** each arrow is a direct
@@ -64,8 +64,9 @@ assert np.allclose(formula.evaluate(counts.normalize()).values, run.result.value
 
 # %% [markdown]
 # Identification is about unlimited data. Whether 700 patients are enough is a second question, that
-# of **estimation**. The 95% confidence interval for the difference includes zero, so this study
-# favours open surgery without settling the matter.
+# of **estimation**. A 95% **confidence interval** is a range made so that it holds the true value
+# in 95% of studies. That for the difference includes zero, so this study favours open surgery
+# without settling the matter.
 
 # %%
 patients = counts.to_frame().reset_index()

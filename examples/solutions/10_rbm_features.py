@@ -5,6 +5,7 @@
 import numpy as np
 
 import pgm
+from pgm import textbook
 
 segments = np.zeros((7, 9, 6), bool)
 for number, row in enumerate([0, 4, 8]):
@@ -54,3 +55,27 @@ rbm = pgm.RBM.fit(train[:20], hidden=10, epochs=1000, weight_decay=0, seed=0)
 own, new = rbm.log_likelihood(train[:20]).mean(), rbm.log_likelihood(valid).mean()
 print(f"Training images {own:.1f}, validation images {new:.1f}")
 assert new < -15 < -9 < own
+
+# %% [markdown]
+# ## Exercise 4
+#
+# With few steps, a handful of runs hold all the weight. The mean weight is right on average, but
+# only thanks to rare, very heavy runs, which we usually do not see. So log Z usually comes out too
+# low, and the machine's log-likelihood too high: a careless estimate flatters the model.
+
+
+# %%
+def anneal(steps, seed):
+    """The effective sample size of 100 runs, and how far their log Z is off."""
+    run = textbook.annealed_importance_sampling(large, runs=100, steps=steps, seed=seed)
+    weights = np.exp(run.log_weights[-1] - run.log_weights[-1].max())
+    return weights.sum() ** 2 / (weights**2).sum(), run.log_partition - large.log_partition()
+
+
+sizes, misses = {}, {}
+for steps in [3, 30, 300]:
+    sizes[steps], misses[steps] = np.median([anneal(steps, seed) for seed in range(11)], axis=0)
+    print(f"{steps:3} steps: typically {sizes[steps]:2.0f} runs count, off by {misses[steps]:.2f}")
+assert sizes[3] < 5 < 50 < sizes[300]
+assert misses[3] < -1
+assert abs(misses[300]) < 0.1

@@ -23,8 +23,8 @@ assert np.allclose(ahead, 0.5 + (0.8673 - 0.5) * 0.4 ** np.arange(1, 11), atol=1
 # ## Exercise 2
 #
 # Let the observations say nothing. State 0 stays where it is, and the others both go to state 1.
-# Then 0 is the best guess for the first step (0.4) and 1 for the second (0.6), but 0 never leads to
-# 1.
+# Then 0 is the best guess for the first step (0.4) and 1 for the second (0.6). But state 0 never
+# leads to state 1.
 
 # %%
 start, transition, emission = [0.4, 0.3, 0.3], [[1, 0, 0], [0, 1, 0], [0, 1, 0]], [[1], [1], [1]]
