@@ -4,7 +4,7 @@
 |---|---|
 | `terms` | what each step contributes, as tables over the hidden discrete variables |
 | `interface`, `slice_sweeps` | the interface algorithm: one planned slice, run at every step |
-| `flattened`, `matrix_sweeps`, `four_states` | the same, with the hidden variables as one |
+| `flattened`, `matrix_sweeps` | the same, with the hidden variables as one |
 | `state_space`, `kalman` | continuous variables: a square-root Kalman filter and smoother |
 | `continuous`, `emissions`, `linked` | the continuous variables as terms, and their posteriors |
 """

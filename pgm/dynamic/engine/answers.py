@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -160,10 +160,10 @@ def answer_block(
 def _solve_chains(
     slices: Slices, sequences: Sequences, task: Task, terms: Sequence[Term], probes: set[Scope]
 ) -> _Chains:
-    found, count = _Chains(np.zeros(len(sequences)), {}, {}, {}), len(slices.variables)
+    found, logs, count = _Chains(np.empty(0), {}, {}, {}), [], len(slices.variables)
     for number, term in enumerate(terms):
         if not term.scope:
-            np.add(found.logs, term.logs[:, 0].take(term.picks), out=found.logs)
+            logs.append(term.logs[:, 0].take(term.picks))
             if task == "count":
                 uses = np.bincount(term.picks, minlength=len(term.logs))
                 found.counts[number] = uses[:, None].astype(np.float64)
@@ -175,11 +175,12 @@ def _solve_chains(
             hidden, carried, slices.sizes, [terms[n] for n in group], sequences, task, own
         )
         solution = solve_flattened(chain) or solve_by_slices(chain)
-        np.add(found.logs, solution.logs, out=found.logs)
+        logs.append(solution.logs)
         found.probed.update(zip(own, solution.probed, strict=False))
         found.counts.update(zip(group, solution.counts, strict=False))
         if carried:
             found.closing[carried] = solution.closing
+    found = found._replace(logs=reduce(np.add, logs))
     if not found.logs.min() > -np.inf:
         row = sequences.name_of(int((found.logs > -np.inf).argmin()))
         raise ImpossibleEvidence(f"{row} has probability zero, given the rows before it")

@@ -9,13 +9,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pgm.dynamic.engine import four_states, matrix_sweeps
 from pgm.dynamic.engine.interface import slices_of_work, work_of_a_slice
-from pgm.dynamic.engine.matrix_sweeps import Possible, Steps
+from pgm.dynamic.engine.matrix_sweeps import (
+    FOUR_STATES,
+    Filtered,
+    Possible,
+    Steps,
+    Tables,
+    Unrolled,
+    backward,
+    forward,
+    trace_back,
+    viterbi,
+)
 from pgm.dynamic.engine.terms import (
     Chain,
     Scope,
@@ -28,6 +39,7 @@ from pgm.dynamic.engine.terms import (
     tallied,
 )
 from pgm.runtime.arrays import Array, Floats, log_of, log_sum_exp
+from pgm.runtime.kernel import Kernel
 from pgm.runtime.settings import current_settings
 
 if TYPE_CHECKING:
@@ -150,16 +162,29 @@ def _shared_out(
 
 def _padded(stack: Floats, impossible: float) -> Floats:
     """A stack of vectors or matrices, with impossible states added if there are fewer than four."""
-    if stack.shape[1] >= four_states.SIZE:
+    if stack.shape[1] >= len(FOUR_STATES):
         return stack
-    padded = np.full((len(stack), *[four_states.SIZE] * (stack.ndim - 1)), float(impossible))
+    padded = np.full((len(stack), *[len(FOUR_STATES)] * (stack.ndim - 1)), float(impossible))
     for state in range(stack.shape[1]):  # Copying is quickest along the long axis.
         padded[tuple(map(slice, stack.shape[:-1]))][..., state] = stack[..., state]
     return padded
 
 
-def _work_a_step(size: int) -> int:
-    return size * (size + 10) + 20
+@cache
+def _version_of(sweep: Kernel[..., Any], unrolled: Unrolled) -> Kernel[..., Any]:
+    """Each is a kernel of its own, or a small job would wait for one once the other was loaded."""
+    return Kernel(sweep.plain) if unrolled else sweep
+
+
+def _run(sweep: Kernel[..., Any], label: str, tables: Tables, count: int, *arrays: Any) -> bool:
+    """Sweep over so many steps, a span at a time. False if the sweep gives up."""
+    size = tables.emissions.shape[1]
+    unrolled, work = FOUR_STATES if size == len(FOUR_STATES) else (), size * (size + 10) + 20
+    for span in slices_of_work(count, work / 4, label, reverse=sweep is backward):
+        run = _version_of(sweep, unrolled).sized(count * work)
+        if run(unrolled, tables, *arrays, span.start, span.stop) is False:
+            return False
+    return True
 
 
 def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solution | None:
@@ -174,32 +199,33 @@ def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solu
     transitions = _padded(np.exp(move_logs), 0)
     emissions = _padded(np.exp(emission_logs, out=emission_logs), 0)
     width = emissions.shape[1]
-    sweeps: Any = four_states if width == four_states.SIZE else matrix_sweeps
-    posteriors, totals = np.empty((2 if task == "score" else count, width)), np.empty(count)
-    predicted, work = np.zeros((2 + sequences.count, width)), _work_a_step(width)
-    arrays = transitions, emissions, possible, steps, posteriors, predicted, totals
-    for span in slices_of_work(count, work / 4, "Filtering"):
-        if not sweeps.forward.sized(count * work)(*arrays, span.start, span.stop):
-            return None
-    made, seen = (np.zeros((len(a) * (task == "count"), *a.shape[1:])) for a in arrays[:2])
+    filtered = Filtered(
+        posteriors=np.empty((1 if task == "score" else count, width)),
+        totals=np.empty(count),
+        predicted=np.zeros((2 + sequences.count, width)),
+        weights=np.zeros(width),
+    )
+    tables = Tables(transitions, emissions)
+    if not _run(forward, "Filtering", tables, count, possible, steps, filtered):
+        return None
+    counts = Tables(*(np.zeros_like(own if task == "count" else own[:0]) for own in tables))
     if task in ("smooth", "count"):
-        turned, carried = np.ascontiguousarray(transitions.transpose(0, 2, 1)), np.zeros((2, width))
-        shared = turned, emissions, steps, posteriors, totals, carried, made, seen
-        for span in slices_of_work(count, work / 4, "Smoothing", reverse=True):
-            sweeps.backward.sized(count * work)(*shared, span.start, span.stop)
-    probed = [
-        summed_to(posteriors[:, :size], own, chain.hidden, chain.sizes) for own in chain.probes
-    ]
+        transposed = Tables(np.ascontiguousarray(transitions.transpose(0, 2, 1)), emissions)
+        _run(
+            backward, "Smoothing", transposed, count, steps, filtered, np.zeros((2, width)), counts
+        )
+    posteriors = filtered.posteriors[:, :size]
+    probed = [summed_to(posteriors, own, chain.hidden, chain.sizes) for own in chain.probes]
     if task == "smooth":
         return Solution(_NOT_FOUND, _NOT_FOUND, probed, ())
-    last_totals, logs = totals[last, None], np.log(totals, out=totals)
+    last_totals = filtered.totals[last, None]
+    logs = np.log(filtered.totals, out=filtered.totals)
     logs += tops[evidence.picks]
     if task == "count":
-        return Solution(
-            logs, _NOT_FOUND, probed, [(made * transitions)[:, :size, :size], seen[:, :size]]
-        )
+        of_moves = (counts.transitions * transitions)[:, :size, :size]
+        return Solution(logs, _NOT_FOUND, probed, [of_moves, counts.emissions[:, :size]])
     # The last belief is made again in logs, where the evidence can leave no state underflowed.
-    joint = log_of(predicted[2:, :size] / last_totals) + last_logs
+    joint = log_of(filtered.predicted[2:, :size] / last_totals) + last_logs
     others = tuple(axis for axis, v in enumerate(chain.hidden, 1) if v not in chain.carried)
     closing = log_sum_exp(spread(joint, chain.hidden, chain.hidden, chain.sizes), others)
     return Solution(logs, closing.reshape(sequences.count, -1), probed, ())
@@ -208,24 +234,17 @@ def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solu
 def _best_path(chain: Chain, moves: _Product, evidence: _Product) -> Solution | None:
     count, size = len(chain.sequences), evidence.logs.shape[1]
     steps = Steps(moves.picks, evidence.picks, chain.sequences.numbering)
-    transitions, emissions = moves.logs.reshape(-1, size, size), less_their_tops(evidence.logs)[0]
-    path: Array
-    if size <= four_states.SIZE:
-        path, sweep = (
-            np.empty(count, np.uint8),
-            four_states.best_path.sized(count * _work_a_step(4)),
-        )
-        if not sweep(_padded(transitions, -np.inf), _padded(emissions, -np.inf), steps, path):
-            return None
-        path = path.view(np.int8)
-    else:
-        scores, path, work = np.empty((count, size)), np.empty(count, np.int32), _work_a_step(size)
-        for span in slices_of_work(count, work / 4, "Finding the best path"):
-            forward = matrix_sweeps.best_scores.sized(count * work)
-            if not forward(transitions, emissions, steps, scores, span.start, span.stop):
-                return None
-        turned = np.ascontiguousarray(transitions.transpose(0, 2, 1))
-        matrix_sweeps.trace_back.sized((3 * size + 6) * count)(turned, steps, scores, path)
+    logs = Tables(
+        _padded(moves.logs.reshape(-1, size, size), -np.inf),
+        _padded(less_their_tops(evidence.logs)[0], -np.inf),
+    )
+    width = logs.emissions.shape[1]
+    scores, pointers = np.zeros((2, width)), np.empty((count, width), np.int16)
+    is_possible = _run(viterbi, "Finding the best path", logs, count, steps, scores, pointers)
+    if not is_possible or scores[0].max() == -np.inf:
+        return None
+    path = np.empty(count, np.int16)
+    trace_back.sized(2 * count)(pointers, int(scores[0].argmax()), path)
     probed = [
         path if scope == chain.hidden else states_within(scope, chain.hidden, chain.sizes)[path]
         for scope in chain.probes
