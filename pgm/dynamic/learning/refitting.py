@@ -83,8 +83,9 @@ def _to_learn(own: Distribution, keep: Collection[str], weight: float, is_switch
 def _units(slices: Slices, sequences: Sequences) -> dict[str, Units]:
     """EM keeps each sd near its unit, so that lies between the noise and the variable's spread."""
     units = dict(units_of(sequences.cases))
-    unknown = [slices.numbers[name] for name in units]
-    for number, (means, _) in answer(slices, sequences, "smooth", unknown).summaries.items():
+    unknown = sequences.incomplete.intersection(slices.numbers[name] for name in units)
+    smoothed = answer(slices, sequences, "smooth", unknown).summaries if unknown else {}
+    for number, (means, _) in smoothed.items():
         units[slices.variables[number].name] = Units(float(means.mean()), float(means.std()) or 1.0)
     for family in slices.families:
         own = family.distribution
