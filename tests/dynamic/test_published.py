@@ -55,7 +55,15 @@ def test_traces_of_em(known, table, key, file, column, which):
         model.transition["Observation"].numbers[:, 0], case["mean"], rtol=1e-4
     )
     np.testing.assert_allclose(model.transition["State"].values, case["transition"], atol=1e-3)
-    assert "".join(map(str, model.most_probable(values)["State"])) == case["viterbi"]
+    found, published = model.most_probable(values)["State"], list(map(int, case["viterbi"]))
+    # Two paths of the geyser tie, and rounding decides between them.
+    assert log_of_path(model, found, values) == pytest.approx(
+        log_of_path(model, published, values), abs=1e-9
+    )
+
+
+def log_of_path(model, path, values):
+    return model.log_likelihood({"State": list(path), "Observation": values}).sum()
 
 
 @pytest.mark.parametrize("states", [2, 3])
