@@ -20,7 +20,7 @@ from pgm.decision.numbering import Question, problem_of, with_evidence
 from pgm.decision.options import with_departures
 from pgm.decision.policy_updating import search_policies
 from pgm.decision.problem import Problem, Rule, following, is_gain, members_of
-from pgm.decision.relevance import descendants, requisite
+from pgm.decision.relevance import descendants, relevance_graph, requisite
 from pgm.decision.strategy import SearchedStrategy, Strategy
 from pgm.graphs.base import Positions, checked_positions
 from pgm.runtime.checks import as_count
@@ -140,7 +140,9 @@ class InfluenceDiagram(Immutable, Displayed):
     @cached_property
     def is_soluble(self) -> bool:
         """Whether the decisions can be solved one by one, as they always can with recall."""
-        return self.recall or all(len(group) == 1 for group in groups_of(self._requisite))
+        if self.recall:
+            return True
+        return all(len(group) == 1 for group in groups_of(relevance_graph(self._requisite)))
 
     @cached_property
     def _requisite(self) -> Problem:

@@ -22,7 +22,7 @@ from pgm.decision.problem import (
     mask_of,
     members_of,
 )
-from pgm.decision.relevance import requisite, spread, without_barren
+from pgm.decision.relevance import reachable, requisite, without_barren
 from pgm.inference.elimination.bucket_tree import message_of
 from pgm.inference.elimination.planner import EliminationPlan, Stage, plan_elimination
 from pgm.inference.factor_graph import Structure
@@ -110,11 +110,17 @@ def _stages(problem: Problem, tables: Sequence[Table]) -> list[Stage]:
     for decision in problem.decisions:
         known_to[decision] = known = known | problem.parents[decision]
         known |= 1 << decision
-    scopes = [table.members for table in tables]
+    neighbours = [0] * len(problem.sizes)
+    for scope, members, _ in tables:
+        for variable in scope:
+            neighbours[variable] |= members
     stages, left = list[Stage](), mask_of(problem.parents)
     for decision, known in reversed(known_to.items()):
-        unknown = spread(scopes, 1 << decision, known) & ~known & left
+        reached = reachable(neighbours, 1 << decision, left & ~known)
+        unknown = reached & left & ~known
         left ^= unknown
+        for variable in members_of(reached & known):  # The message will join these.
+            neighbours[variable] |= reached & known
         if stages and (chance := unknown ^ 1 << decision):
             stages.append(Stage(np.array(members_of(chance), np.int64), Operator.SUM))
         stages.append(Stage(np.array([decision], np.int64), Operator.MAX))

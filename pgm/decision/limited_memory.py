@@ -34,7 +34,14 @@ from pgm.decision.problem import (
     table_over,
     with_cpts,
 )
-from pgm.decision.relevance import ancestors, relied_on, requisite, utilities_after
+from pgm.decision.relevance import (
+    ancestors,
+    reachable,
+    relevance_graph,
+    requisite,
+    union_of,
+    utilities_after,
+)
 from pgm.runtime.arrays import Array
 from pgm.runtime.errors import Advice, TooLarge
 from pgm.runtime.memory import require_memory
@@ -45,17 +52,11 @@ SEARCH = Advice("look for a good strategy, whose value is a lower bound,", "sear
 _MOST_POLICY_BITS = 48  # No memory holds a table for each of more policies than this.
 
 
-def groups_of(problem: Problem) -> list[list[int]]:
+def groups_of(relies_on: Mapping[int, Mask]) -> list[list[int]]:
     """The decisions that rely on each other. Each group comes after all that it relies on."""
-    decisions = problem.decisions
-    reach = {d: mask_of([d, *relied_on(problem, d)]) for d in decisions}
-    for middle in decisions:  # Warshall's transitive closure
-        for decision in decisions:
-            if reach[decision] >> middle & 1:
-                reach[decision] |= reach[middle]
     groups: dict[Mask, list[int]] = {}
-    for decision in decisions:
-        groups.setdefault(reach[decision], []).append(decision)
+    for decision in relies_on:
+        groups.setdefault(reachable(relies_on, 1 << decision), []).append(decision)
     return [groups[reached] for reached in sorted(groups, key=int.bit_count)]
 
 
@@ -72,19 +73,21 @@ def solve_limited(problem: Problem, names: Sequence[str]) -> dict[int, Rule]:
     """The best policy of each decision. `names` are the variables', for messages."""
     rules = {d: FIRST_OPTION for d in problem.decisions if problem.sizes[d] == 1}
     problem = requisite(at_random(problem, rules), recall=False)
-    groups = groups_of(problem)
+    relies_on = relevance_graph(problem)
+    groups = groups_of(relies_on)
     with Progress("Solving", len(groups)) as progress:
         for group in groups:
-            rules |= _solve_group(_facing(problem, group, rules), names)
+            relevant = union_of(relies_on, mask_of(group)) & ~mask_of(group)
+            solved = {decision: rules[decision] for decision in members_of(relevant)}
+            rules |= _solve_group(_facing(problem, group, solved), names)
             progress.advance()
     return rules
 
 
 def _facing(problem: Problem, group: list[int], solved: Mapping[int, Rule]) -> Problem:
     """What a group faces: the policies that it relies on, and other decisions taken at random."""
-    relevant = {other for decision in group for other in relied_on(problem, decision)}
     part = problem._replace(utilities=utilities_after(problem, mask_of(group)))
-    part = following(part, {d: solved[d] for d in relevant.difference(group)})
+    part = following(part, solved)
     return at_random(part, set(part.decisions).difference(group))
 
 

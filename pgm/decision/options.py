@@ -35,7 +35,7 @@ def option_values(
     """
     known, group = problem.parents[decision], mask_of(rules)
     earlier = ancestors(problem.parents, known) & group
-    steady = mask_of(relied_on(problem, decision))
+    steady = relied_on(problem, decision)
     departures = [known & group & ~steady, earlier & ~steady] + [earlier] * every_row
 
     def values_if(departing: Mask) -> Floats:

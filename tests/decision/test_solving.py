@@ -9,6 +9,7 @@ import pytest
 import pgm
 from pgm.core.potential import Operator
 from pgm.decision import elimination
+from pgm.decision.relevance import requisite
 from pgm.inference.elimination.planner import Stage, plan_elimination
 from pgm.inference.elimination.potentials import eliminate_potentials
 from pgm.textbook.decisions import DecisionPotential
@@ -220,3 +221,9 @@ def test_diagrams_and_strategies_pickle():
     for diagram in (pigs(3), pigs(3, recall=True)):
         copy = pickle.loads(pickle.dumps(diagram.solve()))
         assert repr(copy) == repr(copy.diagram.solve()) == repr(diagram.solve())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_what_is_requisite_with_recall_is_what_the_general_test_finds(seed):
+    problem = random_diagram(seed, True, count=16, decisions=6)._problem
+    assert requisite(problem, recall=True).parents == requisite(problem, recall=False).parents
