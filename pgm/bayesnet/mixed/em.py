@@ -17,7 +17,7 @@ import numpy as np
 
 from pgm.bayesnet.em import Pass, Run, run_em
 from pgm.bayesnet.mixed.holding import regress_holding
-from pgm.bayesnet.mixed.moments import log_likelihood, merged, no_cases, regress_each
+from pgm.bayesnet.mixed.moments import log_likelihood, merged, no_cases, regress_each, rescaled
 from pgm.bayesnet.mixed.support import SPARE_CASES
 from pgm.bayesnet.peaks import Search, finished
 from pgm.core.cpt import CPT
@@ -55,6 +55,14 @@ class Family(NamedTuple):
         if isinstance(self.shape, CPT):
             return statistics + self.prior
         return merged(statistics, self.prior)
+
+    def times(self, statistics: Floats, factor: float) -> Floats:
+        """These counts or moments if every case weighed `factor` times as much."""
+        if factor == 1:
+            return statistics
+        if isinstance(self.shape, CPT):
+            return factor * statistics
+        return rescaled(statistics, factor * statistics[..., 0, 0])
 
 
 class Units(NamedTuple):

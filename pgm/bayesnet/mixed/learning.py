@@ -149,9 +149,17 @@ def update_distributions(
 
 
 def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()) -> Fit:
-    """Earlier cases observed the `known` variables."""
+    """Earlier cases observed the `known` variables.
+
+    A variance and its error need the number of cases, so survey weights are scaled to their
+    effective sample size. The records go back to the user's own weights, for later updates.
+    """
     total, search = require_cases(cases), search.checked()
-    cases = at_effective_size(counted_rows(cases), most=math.inf)
+    unscaled = counted_rows(cases)
+    cases = at_effective_size(unscaled, most=math.inf)
+    scale = cases.total_weight / unscaled.total_weight
+    if task.units is not None:  # The priors hold earlier cases.
+        task = task._replace(families=[_with_heavier_prior(own, scale) for own in task.families])
     observed = statistics_of(cases, [family.shape for family in task.families])
     is_complete = not cases.has_missing.any()
     hidden = {} if is_complete else seldom_observed(cases)
@@ -167,7 +175,7 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
     for family, own, whole, is_thin in zip(task.families, statistics, observed, thin, strict=True):
         if family.prior is not None:
             through_latent = bool(latent) and not latent.isdisjoint(family.shape.names)
-            record = _record(family, own, whole, is_thin, through_latent)
+            record = _record(family, own, whole, is_thin, through_latent, 1 / scale)
             if isinstance(family.shape, CPT) and record.worth is not None:
                 refuse_undefined(family.shape, record.worth[..., None] == 0, task.prior_advice)
             records[family.shape.child.name] = record
@@ -175,14 +183,30 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
     return Fit(distributions, fitting._replace(cases=total), provenance)
 
 
+def _with_heavier_prior(family: Family, scale: float) -> Family:
+    return family._replace(
+        prior=None if family.prior is None else family.times(family.prior, scale)
+    )
+
+
 def _record(
-    family: Family, statistics: Floats, observed: Floats, thin: Flags | None, through_latent: bool
+    family: Family,
+    statistics: Floats,
+    observed: Floats,
+    thin: Flags | None,
+    through_latent: bool,
+    scale: float,
 ) -> Learned:
+    """The weights in the record are multiplied by `scale`."""
     assert family.prior is not None
     if isinstance(family.shape, CPT):
         supported = np.asarray((statistics if through_latent else observed).any(axis=-1))
-        return Learned.by_em(statistics, observed, family.prior, supported, through_latent)
-    counts = statistics[..., 0, :1]
-    supported = np.asarray(counts[..., 0] >= 1 if thin is None else ~thin)
-    moments = merged(statistics, family.prior)
-    return Learned(counts, supported, through_latent, moments=moments, observed_moments=observed)
+        counts = scale * statistics, scale * observed, scale * family.prior
+        return Learned.by_em(*counts, supported, through_latent)
+    if thin is None:
+        thin = statistics[..., 0, 0] < 1
+    own = family.times(statistics, scale)[..., 0, :1]
+    moments = family.times(merged(statistics, family.prior), scale)
+    return Learned(
+        own, np.asarray(~thin), through_latent, moments=moments, observed_moments=observed
+    )

@@ -230,3 +230,15 @@ def test_decimal_commas_are_read_unless_they_could_mark_thousands(people, tmp_pa
 def test_values_missing_at_random_make_no_false_collider(people, seed):
     people.loc[people["Height"] > 172, "Weight"] = np.nan
     assert pgm.learn_structure(people, seed=seed).compare(pgm.DAG(GRAPH)).distance == 0
+
+
+def test_fractional_weights_keep_their_proportions_across_updates(people):
+    people = people.assign(w=np.repeat([0.1, 1.5], 200))
+    people.loc[200:, "Height"] += 30
+    whole = pgm.BayesNet.fit(people, GRAPH, 0, weights="w")
+    first = pgm.BayesNet.fit(people[:200], GRAPH, 0, weights="w")
+    updated = first.update(people[200:], weights="w")
+    assert first.counts("Sex").values.sum() == pytest.approx(20)
+    assert updated.cpt("Sex").values == pytest.approx(whole.cpt("Sex").values)
+    assert updated.cpt("Height").intercept == pytest.approx(whole.cpt("Height").intercept)
+    assert updated.cpt("Weight").numbers == pytest.approx(whole.cpt("Weight").numbers, rel=0.01)
