@@ -118,12 +118,15 @@ def uninformed(problem: Problem, last: Pass) -> Flags:
     suspect: Flags = problem.row_sums(problem.likelihood.available + problem.prior) == 0
     if not suspect.any():
         return suspect
-    # Any row that is not uniform will do: the fractions of the multiples of π never repeat.
-    uneven = 1 + np.arange(len(suspect)) * np.pi % 1
-    moved = problem.normalised(np.where(suspect, uneven, last.cells))
+    moved = problem.normalised(np.where(suspect, 1 + uneven(len(suspect)), last.cells))
     unmoved = problem.row_sums(np.abs(problem.one_pass(moved).cells - moved)) < 1e-12
     unseen = problem.row_sums(last.counts) == 0
     return np.asarray(suspect & (unseen | (unmoved & (moved < 1))))
+
+
+def uneven(count: int) -> Floats:
+    """Numbers between 0 and 1 that all differ: the fractions of the multiples of π."""
+    return np.asarray(np.arange(count) * np.pi % 1)
 
 
 def impossible_row() -> ImpossibleEvidence:

@@ -213,10 +213,11 @@ def one_case(cases: Cases) -> float:
     return 1.0 if weights is None else float(weights.min(initial=1, where=weights > 0))
 
 
-def refuse_undefined(table: Factor, undefined: Flags, prior: Advice) -> None:
-    """Raise if any cell of a CPT is undefined. `prior` says how to ask for a prior."""
+def refuse_undefined(table: Factor | Distribution, undefined: Flags, prior: Advice) -> None:
+    """Raise if any cell of a table is undefined. `prior` says how to ask for a prior."""
     if undefined.any():
-        *parents, child = table.variables
+        *others, child = table.variables
+        parents = [parent for parent in others if isinstance(parent, Variable)]
         *states, _ = np.unravel_index(undefined.argmax(), undefined.shape)
         given = f" given {describe_row(parents, map(int, states))}" if states else ""
         raise InvalidInput(

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.bayesnet.em import Pass, Run, run_em
+from pgm.bayesnet.em import Pass, Run, run_em, uneven
 from pgm.bayesnet.mixed.holding import regress_holding
 from pgm.bayesnet.mixed.moments import log_likelihood, merged, no_cases, regress_each, rescaled
 from pgm.bayesnet.mixed.support import SPARE_CASES
@@ -31,6 +31,7 @@ Expect = Callable[[list[Distribution]], tuple[float, list[Floats]]]
 """An E-step: from distributions to the log-likelihood, and each family's counts or moments."""
 
 _LEAST_SD, _MOST_SD = 1e-6, 1e6  # in standard units
+_UNMOVED = 1e-9
 _MORE_STARTS = 4  # times as many, while every run collapses
 
 
@@ -193,6 +194,22 @@ class MixedProblem:
         blanks = [no_cases(family.shape) for family in self.families]
         pieces = np.split(last.counts, starts_of(blank.size for blank in blanks)[1:-1])
         return [piece.reshape(blank.shape) for piece, blank in zip(pieces, blanks, strict=True)]
+
+    def uninformed(self, last: Pass, suspects: Sequence[Flags]) -> list[Flags]:
+        """Those of each family's suspect rows that the cases say nothing about.
+
+        Such a row stays wherever it is put, so all are moved, to see which a pass leaves there.
+        """
+        lengths = np.diff(self._starts) // [own.size for own in suspects]
+        is_suspect = np.concatenate(
+            [np.repeat(*pair) for pair in zip(suspects, lengths, strict=True)]
+        )
+        moved = self.cells_of(self.distributions(last.cells + is_suspect * uneven(len(last.cells))))
+        changes = np.split(np.abs(self.one_pass(moved).cells - moved), self._starts[1:-1])
+        return [
+            own & (change.reshape(*own.shape, length).sum(axis=-1) < _UNMOVED)
+            for own, change, length in zip(suspects, changes, lengths, strict=True)
+        ]
 
     def flaws(self, last: Pass) -> tuple[list[str], int]:
         """The variables that have a collapsed component, and how many components have few cases."""

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from pgm.bayesnet.em import Pass
 from pgm.bayesnet.incomplete import seldom_observed
 from pgm.bayesnet.mixed.em import MixedProblem, best_run
 from pgm.bayesnet.mixed.expectation import Expectation
@@ -14,8 +15,10 @@ from pgm.bayesnet.mixed.latent import in_convention
 from pgm.bayesnet.mixed.least_squares import Task
 from pgm.bayesnet.mixed.starts import random_starts, units_of
 from pgm.bayesnet.mixed.support import SPARE_CASES
+from pgm.bayesnet.parameters import refuse_undefined
 from pgm.bayesnet.peaks import Search
 from pgm.core.continuous import Continuous
+from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import Distribution
 from pgm.core.names import counted
 from pgm.data.cases import Cases
@@ -26,10 +29,11 @@ from pgm.runtime.rng import generator
 
 
 def learn_by_em(
-    cases: Cases, task: Task, hidden: Mapping[str, float], search: Search
+    cases: Cases, task: Task, observed: list[Floats], hidden: Mapping[str, float], search: Search
 ) -> tuple[list[Distribution], list[Floats], Fitting]:
     """The distributions at the best peak found, and their expected counts or moments.
 
+    `observed` are the counts and moments of the cases that observe each whole family.
     `hidden` has the weight of the cases that observe each seldom observed variable.
     """
     families, units = task.families, task.units or units_of(cases)
@@ -42,12 +46,32 @@ def learn_by_em(
     starts = random_starts(cases, families, list(hidden), rng)
     restarts = search.restart_count(bool(hidden) and not is_update)
     run = best_run(problem, chain([shapes] * is_update, starts), restarts, search)
+    if not task.has_prior:
+        _refuse_uninformed(problem, run.last, observed, task.prior_advice)
     distributions, statistics = problem.distributions(run.last.cells), problem.statistics(run.last)
     if not is_update and (latent := [name for name, weight in hidden.items() if not weight]):
         distributions = in_convention(distributions, statistics, latent)
         _, statistics = expect(distributions)
     fitting = Fitting("em", cases.total_weight, tuple(run.history), run.converged)
     return distributions, statistics, fitting
+
+
+def _refuse_uninformed(
+    problem: MixedProblem, last: Pass, observed: list[Floats], prior: Advice
+) -> None:
+    """With no prior, a row that the cases say nothing about would keep the numbers of its start."""
+    suspects = []
+    for family, own in zip(problem.families, observed, strict=True):
+        if family.prior is None or len(getattr(family.shape.child, "states", ())) == 1:
+            suspects.append(np.zeros(1, np.bool_))
+        elif isinstance(family.shape, CPT):
+            suspects.append(np.asarray(~own.any(axis=-1)))
+        else:
+            is_free = True if family.exact is None else ~family.exact
+            suspects.append(np.asarray((own[..., 0, 0] == 0) & is_free))
+    if any(own.any() for own in suspects):
+        for family, rows in zip(problem.families, problem.uninformed(last, suspects), strict=True):
+            refuse_undefined(family.shape, rows[..., None], prior)
 
 
 def require_identified(cases: Cases, shapes: Sequence[Distribution]) -> None:

@@ -170,7 +170,7 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
         from pgm.bayesnet.mixed.incomplete import learn_by_em
 
         prepared = task._replace(families=families)
-        distributions, statistics, fitting = learn_by_em(cases, prepared, hidden, search)
+        distributions, statistics, fitting = learn_by_em(cases, prepared, observed, hidden, search)
     latent, records = latent_among(cases, hidden, known), {}
     for family, own, whole, is_thin in zip(task.families, statistics, observed, thin, strict=True):
         if family.prior is not None:
@@ -204,7 +204,7 @@ def _record(
         counts = scale * statistics, scale * observed, scale * family.prior
         return Learned.by_em(*counts, supported, through_latent)
     if thin is None:
-        thin = statistics[..., 0, 0] < 1
+        thin = statistics[..., 0, 0] < 1 if through_latent else observed[..., 0, 0] == 0
     own = family.times(statistics, scale)[..., 0, :1]
     moments = family.times(merged(statistics, family.prior), scale)
     return Learned(

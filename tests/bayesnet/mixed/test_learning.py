@@ -242,3 +242,26 @@ def test_fractional_weights_keep_their_proportions_across_updates(people):
     assert updated.cpt("Sex").values == pytest.approx(whole.cpt("Sex").values)
     assert updated.cpt("Height").intercept == pytest.approx(whole.cpt("Height").intercept)
     assert updated.cpt("Weight").numbers == pytest.approx(whole.cpt("Weight").numbers, rel=0.01)
+
+
+def test_a_row_that_no_case_informs_is_not_made_up(people):
+    smokes = np.where(people["Weight"] > 80, "yes", "no")
+    rows = people.assign(Smokes=np.where(people["Sex"] == "f", None, smokes))
+    with pytest.raises(pgm.InvalidInput, match="anything about Smokes given Sex=f"):
+        pgm.BayesNet.fit(rows, "Smokes <- Sex -> Height", 0)
+    people.loc[(people["Sex"] == "f") | (people.index > 99), "Height"] = np.nan
+    with pytest.raises(pgm.InvalidInput, match="anything about Height given Sex=f"):
+        pgm.BayesNet.fit(people, "Sex -> Height", 0, seed=0)
+    net = pgm.BayesNet.fit(people, "Sex -> Height", seed=0)
+    assert net.do({"Sex": "m"}).query("Height").mean == pytest.approx(people["Height"].mean())
+    with pytest.raises(pgm.NotIdentified, match="Sex=f"):
+        net.do({"Sex": "f"}).query("Height")
+
+
+def test_maximum_likelihood_learns_rows_that_only_other_variables_inform(people):
+    people.loc[(people["Sex"] == "f") | (people.index > 99), "Height"] = np.nan
+    net = pgm.BayesNet.fit(people, GRAPH, 0, seed=0)
+    women = people["Weight"][people["Sex"] == "f"]
+    assert net.query("Weight", {"Sex": "f"}).mean == pytest.approx(women.mean(), abs=0.01)
+    mixture = pgm.BayesNet.fit(people, "Kind -> Weight", 0, latent={"Kind": 2}, seed=0)
+    assert mixture.query("Weight").mean == pytest.approx(people["Weight"].mean())
