@@ -150,7 +150,7 @@ def test_structure_of_a_vector_autoregression():
         ("A[-2] -> A", {}, "at most one step back"),
         ("A -> A[-1]", {}, "points into the step before"),
         ("S[-1] -> S -> A", {}, "latent={'S': 2}"),
-        ("S[-1] -> S -> A", {"latent": {"S": ["x", "y"]}}, "which state of S is which"),
+        ("S[-1] -> S -> A", {"latent": {"S": ["x", "y"]}}, "which state of S is 'x'"),
         ("A[-1] -> A", {"by": "id"}, "no sequence has a second row"),
         ("A[-1] -> A -> N", {"poisson": "N"}, "N is a count, but row 1 has 1.5"),
         ("A[-1] -> A", {"by": "gap"}, "row 2 has no gap"),

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from pgm.bayesnet.em import Pass
-from pgm.bayesnet.incomplete import seldom_observed
+from pgm.bayesnet.incomplete import require_told_apart, seldom_observed
 from pgm.bayesnet.mixed.em import MixedProblem, best_run
 from pgm.bayesnet.mixed.expectation import Expectation
 from pgm.bayesnet.mixed.latent import in_convention
@@ -21,6 +21,7 @@ from pgm.core.continuous import Continuous
 from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import Distribution
 from pgm.core.names import counted
+from pgm.core.variable import Variable
 from pgm.data.cases import Cases
 from pgm.data.fitting import Fitting
 from pgm.runtime.arrays import Floats
@@ -86,16 +87,12 @@ def require_identified(cases: Cases, shapes: Sequence[Distribution]) -> None:
                 f"no case observes {name} or a child of it, so nothing can be learned about it",
                 Advice("leave it out"),
             )
-        labels = list(map(str, getattr(child, "states", ())))
-        if (
-            hidden.get(name) == 0
-            and name in parents
-            and labels != list(map(str, range(len(labels))))
-        ):
-            raise InvalidInput(
-                f"no case says which state of {name} is which, so the seed would decide",
-                Advice("number its states", latent={name: len(labels)}),
-                Advice(f"label some rows with each state of {name}"),
+        if isinstance(child, Variable) and name in hidden and name in parents:
+            unlabelled = np.setdiff1d(np.arange(len(child)), cases.codes[cases.numbers[name]])
+            ways = [Advice("number its states", latent={name: len(child)})] * (not hidden[name])
+            ways.append(Advice(f"label some rows with each state of {name}"))
+            require_told_apart(
+                child, unlabelled[:2].tolist() if len(unlabelled) > 1 else None, ways
             )
         for parent in own.names[:-1] if isinstance(child, Continuous) else ():
             together = int(np.count_nonzero(observes[name] & observes[parent]))

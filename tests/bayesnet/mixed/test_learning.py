@@ -265,3 +265,9 @@ def test_maximum_likelihood_learns_rows_that_only_other_variables_inform(people)
     assert net.query("Weight", {"Sex": "f"}).mean == pytest.approx(women.mean(), abs=0.01)
     mixture = pgm.BayesNet.fit(people, "Kind -> Weight", 0, latent={"Kind": 2}, seed=0)
     assert mixture.query("Weight").mean == pytest.approx(people["Weight"].mean())
+
+
+def test_two_states_that_no_row_is_labelled_with_are_refused(people):
+    people["Sex"] = people["Sex"].where((people["Sex"] == "f") & (people.index < 60))
+    with pytest.raises(pgm.InvalidInput, match="which state of Sex is 'boy' and which is 'man'"):
+        pgm.BayesNet.fit(people, GRAPH, states={"Sex": ["f", "boy", "man"]})
