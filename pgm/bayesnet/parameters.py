@@ -155,8 +155,7 @@ def _learn(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
     families = [[cases.numbers[v.name] for v in t.variables] for t in [*task.priors, *task.fixed]]
     counted = family_counts(cases, families)
     for cpt, counts in zip(task.fixed, counted[len(task.priors) :], strict=True):
-        if counts[cpt.values == 0].any():
-            raise impossible_row()
+        require_possible(cpt, counts)
     cpts, records = [], {}
     for table, counts in zip(task.priors, counted, strict=False):
         values = counts + table.values
@@ -195,6 +194,12 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
         through_latent = gate.child.name in informed and not latent.isdisjoint(gate.names)
         records[gate.child.name] = Learned.uncounted(through_latent)
     return Fit(cpts, fitting, Provenance(records, latent, one_case(cases) / fitting.cases))
+
+
+def require_possible(fixed: CPT, counts: Floats) -> None:
+    """Refuse cases in the cells that a CPT which is not learned rules out."""
+    if counts[fixed.values == 0].any():
+        raise impossible_row()
 
 
 def latent_among(cases: Cases, seldom: Mapping[str, float], known: Collection[str]) -> NameSet:

@@ -30,6 +30,7 @@ from pgm.bayesnet.parameters import (
     one_case,
     prior_counts,
     refuse_undefined,
+    require_possible,
     use_a_prior,
 )
 from pgm.bayesnet.peaks import Search
@@ -179,6 +180,8 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
             if isinstance(family.shape, CPT) and record.worth is not None:
                 refuse_undefined(family.shape, record.worth[..., None] == 0, task.prior_advice)
             records[family.shape.child.name] = record
+        elif type(family.shape) is CPT:
+            require_possible(family.shape, whole)
     provenance = Provenance(records, latent, one_case(cases) / cases.total_weight)
     return Fit(distributions, fitting._replace(cases=total), provenance)
 

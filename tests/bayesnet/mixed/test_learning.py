@@ -271,3 +271,8 @@ def test_two_states_that_no_row_is_labelled_with_are_refused(people):
     people["Sex"] = people["Sex"].where((people["Sex"] == "f") & (people.index < 60))
     with pytest.raises(pgm.InvalidInput, match="which state of Sex is 'boy' and which is 'man'"):
         pgm.BayesNet.fit(people, GRAPH, states={"Sex": ["f", "boy", "man"]})
+
+
+def test_rows_that_a_fixed_cpt_rules_out_are_refused(people):
+    with pytest.raises(pgm.ImpossibleEvidence, match="fixed CPTs"):
+        pgm.BayesNet.fit(people, GRAPH).do({"Sex": "f"}).update(people)
