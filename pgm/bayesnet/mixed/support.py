@@ -3,6 +3,9 @@
 A joint state of the discrete parents that few cases show cannot fix its own regression. Such a row
 keeps its own means, and borrows a few imagined cases that are spread like those within the other
 rows. A parent that is constant within a row has no effect there.
+
+A count that was zero in every case of a row gets one imagined case of ½. A rate of zero would make
+any other count impossible, which is what the prior of a CPT is there to avoid.
 """
 
 from __future__ import annotations
@@ -11,7 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.bayesnet.mixed.moments import Regression, packed, pooled, regress, rescaled, unpacked
+from pgm.bayesnet.mixed.moments import (
+    Regression,
+    merged,
+    packed,
+    pooled,
+    regress,
+    rescaled,
+    unpacked,
+)
 from pgm.core.linear_gaussian import ContinuousDistribution, Poisson
 from pgm.core.names import counted, listed
 from pgm.core.table_literals import describe_row
@@ -36,7 +47,7 @@ class Support(NamedTuple):
     exact: Flags
     """Whether it has no noise."""
     borrowed: Floats | None
-    """The moments that the thin rows borrow, if any is thin."""
+    """The moments of the imagined cases, if there are any."""
 
 
 _WHOLE = Support(frozen(np.array(False)), frozen(np.array(False)), None)
@@ -66,18 +77,21 @@ def support_of(
     is_doubtful = thin | (fit.dependent[..., :-1].any(axis=-1) & ~exact)
     if is_doubtful.any():
         _require_regression(own, pooled(moments))
-    if not thin.any():
-        return Support(thin, exact, None)
-    if advice is not None:
+    if thin.any() and advice is not None:
         row = describe_row(own.discrete_parents, map(int, np.argwhere(thin)[0]))
         raise InvalidInput(
             f"the cases with {row} are too few or too alike to tell the distribution of "
             f"{own.child.name}, so maximum likelihood leaves it undefined",
             advice,
         )
-    return Support(
-        thin, exact, rescaled(_like_the_others(moments), np.where(thin, terms + 1.0, 0.0))
-    )
+    borrowed = None
+    if thin.any():
+        borrowed = rescaled(_like_the_others(moments), np.where(thin, terms + 1.0, 0.0))
+    if isinstance(own, Poisson) and advice is None:
+        is_silent = (moments[..., 0, 1] == 0) & (own.rate > 0) & ~thin
+        half = packed(1.0 * is_silent, np.full((*thin.shape, 1), 0.5), np.zeros((1, 1)))
+        borrowed = half if borrowed is None else merged(borrowed, half)
+    return Support(thin, exact, borrowed)
 
 
 def _point_masses(

@@ -276,3 +276,12 @@ def test_two_states_that_no_row_is_labelled_with_are_refused(people):
 def test_rows_that_a_fixed_cpt_rules_out_are_refused(people):
     with pytest.raises(pgm.ImpossibleEvidence, match="fixed CPTs"):
         pgm.BayesNet.fit(people, GRAPH).do({"Sex": "f"}).update(people)
+
+
+def test_a_count_that_was_always_zero_stays_possible():
+    season = pgm.Variable("Season", ["calm", "stormy"])
+    claims = pgm.Poisson(pgm.Continuous("Claims"), 1, [season])
+    net = pgm.BayesNet([pgm.CPT(season, [0.5, 0.5]), claims])
+    rows = {"Season": ["calm"] * 4 + ["stormy"] * 2, "Claims": [0, 0, 0, 0, 3, 5]}
+    assert pgm.BayesNet.fit(rows, net).cpt("Claims").rate == pytest.approx([0.1, 4])
+    assert pgm.BayesNet.fit(rows, net, 0).cpt("Claims").rate == pytest.approx([0, 4])
