@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.runtime.arrays import Floats, Ints
+from pgm.runtime.arrays import Floats, Ints, totals
 
 
 class ParameterMap(NamedTuple):
@@ -57,12 +57,8 @@ class ParameterMap(NamedTuple):
 
     def to_entries(self, values: Floats) -> Floats:
         """The entries at these values of the parameters."""
-        return _sums(self.entries, values[self.parameters], self.entry_count)
+        return totals(self.entries, values[self.parameters], self.entry_count)
 
     def to_parameters(self, gradient: Floats) -> Floats:
         """A gradient by the entries, as a gradient by the parameters."""
-        return _sums(self.parameters, gradient[self.entries], self.parameter_count)
-
-
-def _sums(places: Ints, terms: Floats, count: int) -> Floats:
-    return np.bincount(places, terms, count).astype(np.float64, copy=False)
+        return totals(self.parameters, gradient[self.entries], self.parameter_count)

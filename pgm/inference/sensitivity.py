@@ -7,7 +7,7 @@ one and asked about on its own. A noisy gate's numbers get theirs through the pa
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from pgm.core.cpt import CPT
 from pgm.core.evidence import UNOBSERVED, Domain, Evidence
 from pgm.inference.cpt_parameters import linear_form, map_of, parameters_of
 from pgm.inference.factor_graph import FactorGraph
+from pgm.inference.parameter_map import ParameterMap
 from pgm.inference.table_solver import TableSolver
 from pgm.runtime.arrays import SMALLEST, Floats, log_of
 from pgm.runtime.errors import Advice, InvalidInput
@@ -29,22 +30,15 @@ def sensitivities(
     domain: Domain, cpts: Sequence[CPT], target: int, state: int, evidence: Evidence
 ) -> dict[str, Floats]:
     """The derivatives of P(target = state | evidence), by child. The evidence must be possible."""
-    graph = FactorGraph(domain, map(linear_form, cpts), directed=True)
-    found, first_table, held = {}, 0, _BYTES_PER_ENTRY * len(graph.tables.values)
+    partials, found = _Partials(domain, cpts, target, state, evidence), {}
     with (
-        within(room_beside(held, "the derivatives", Advice("use smaller tables"))),
         Progress("Sensitivity", len(cpts)) as progress,
         np.errstate(over="ignore", invalid="ignore"),
     ):
-        partials = _Partials(graph, target, state, evidence)
-        for cpt in cpts:
-            parameters, mapping = parameters_of(cpt), map_of(cpt)
-            starts = graph.tables.value_starts
-            stop_table = int(starts.searchsorted(starts[first_table] + mapping.entry_count))
-            by_entry = np.concatenate([partials.of(t) for t in range(first_table, stop_table)])
-            by_parameter = mapping.to_parameters(by_entry).reshape(parameters.shape)
+        for cpt, mapping, span in _laid_out(cpts):
+            parameters = parameters_of(cpt)
+            by_parameter = mapping.to_parameters(partials.of(span)).reshape(parameters.shape)
             found[cpt.child.name] = _along_rows(by_parameter, parameters)
-            first_table = stop_table
             progress.advance()
     for name, slopes in found.items():
         if not np.isfinite(slopes).all():
@@ -64,20 +58,25 @@ def swings(
     An array has the numbers times 1 − `spread`, then times 1 + `spread`. The weights of the
     evidence with and without the target are both linear in such a move, so their ratio is exact.
     """
-    graph = FactorGraph(domain, map(linear_form, cpts), directed=True)
-    found, start, entries = [], 0, graph.tables.values
-    with within(room_beside(_BYTES_PER_ENTRY * len(entries), "the swings")):
-        partials = _Partials(graph, target, state, evidence)
-    for cpt in cpts:
-        parameters, mapping = parameters_of(cpt), map_of(cpt)
-        span, changes = slice(start, start := start + mapping.entry_count), []
+    partials, found = _Partials(domain, cpts, target, state, evidence), []
+    for cpt, mapping, span in _laid_out(cpts):
+        parameters, changes = parameters_of(cpt), []
         for shares in partials.shares:
-            by_entry = _quotient(shares[span], entries[span])
+            by_entry = _quotient(shares[span], partials.entries[span])
             own = parameters * mapping.to_parameters(by_entry).reshape(parameters.shape)
             making_way = _quotient(parameters * _sum_of_others(own), _sum_of_others(parameters))
             changes.append(1 + np.multiply.outer([-spread, spread], own - making_way))
         found.append(partials.probability * _quotient(*changes))
     return partials.probability, found
+
+
+def _laid_out(cpts: Sequence[CPT]) -> Iterator[tuple[CPT, ParameterMap, slice]]:
+    """Each CPT with its parameter map, and where its entries lie among those of all."""
+    start = 0
+    for cpt in cpts:
+        mapping = map_of(cpt)
+        yield cpt, mapping, slice(start, start + mapping.entry_count)
+        start += mapping.entry_count
 
 
 def _quotient(top: Floats, bottom: Floats) -> Floats:
@@ -87,36 +86,44 @@ def _quotient(top: Floats, bottom: Floats) -> Floats:
 class _Partials:
     """The derivatives by each table's entries, as if each entry could move alone."""
 
-    def __init__(self, graph: FactorGraph, target: int, state: int, evidence: Evidence) -> None:
-        self._graph, self._evidence = graph, evidence
+    def __init__(
+        self, domain: Domain, cpts: Sequence[CPT], target: int, state: int, evidence: Evidence
+    ) -> None:
+        self._graph = FactorGraph(domain, map(linear_form, cpts), directed=True)
+        self.entries, self._evidence = self._graph.tables.values, evidence
+        held = _BYTES_PER_ENTRY * len(self.entries)
+        self._room = room_beside(held, "the derivatives", Advice("use smaller tables"))
         states = evidence.states.copy()
         states[target] = state
         self._with_target = evidence._replace(states=states)
-        solver = TableSolver(graph)
-        whole = solver.table_posteriors(evidence)
-        assert whole is not None
         self._settled = evidence.states[target] != UNOBSERVED
+        with within(self._room):
+            solver = TableSolver(self._graph)
+            whole = solver.table_posteriors(evidence)
+            part = None if self._settled else solver.table_posteriors(self._with_target)
+        assert whole is not None
         self._log_whole, cells = whole
+        log_part, target_cells = part or (-math.inf, cells)
+        self.probability = math.exp(log_part - self._log_whole)
         if self._settled:
-            self.probability, target_cells = float(evidence.states[target] == state), cells
-        else:
-            part = solver.table_posteriors(self._with_target)
-            log_part, target_cells = part or (-math.inf, cells)
-            self.probability = math.exp(log_part - self._log_whole)
+            self.probability = float(evidence.states[target] == state)
         self.shares = target_cells, cells
         """The posterior probability that each entry is used: with the target, and without."""
         self._times_entries = self.probability * (target_cells - cells)
 
-    def of(self, table: int) -> Floats:
-        """A slope beyond the range of floats is left infinite or NaN."""
-        tables = self._graph.tables
-        span = slice(*tables.value_starts[table : table + 2])
-        entries = tables.values[span]
+    def of(self, span: slice) -> Floats:
+        """Those of whole tables. A slope beyond the range of floats is left infinite or NaN."""
         if self._settled:
-            return np.zeros_like(entries)
-        if entries.min() > _LEAST_TO_DIVIDE_BY:
-            return self._times_entries[span] / entries
-        return self._by_replacing(table, span)
+            return np.zeros(span.stop - span.start)
+        starts = self._graph.tables.value_starts
+        tables = range(*starts.searchsorted([span.start, span.stop]))
+        return np.concatenate([self._of_table(t, slice(*starts[t : t + 2])) for t in tables])
+
+    def _of_table(self, table: int, span: slice) -> Floats:
+        if self.entries[span].min() > _LEAST_TO_DIVIDE_BY:
+            return self._times_entries[span] / self.entries[span]
+        with within(self._room):
+            return self._by_replacing(table, span)
 
     def _by_replacing(self, table: int, span: slice) -> Floats:
         tables, logs = self._graph.tables, self._graph.log_tables.values.copy()
