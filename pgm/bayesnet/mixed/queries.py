@@ -15,7 +15,8 @@ from pgm.core.marginals import Marginals
 from pgm.core.mixed_evidence import MixedEvidence
 from pgm.core.mixtures import mixture_of
 from pgm.inference.gaussian.equations import MixedGraph
-from pgm.inference.gaussian.solver import Batch, Moments, Posteriors, completed
+from pgm.inference.gaussian.filling import with_draws
+from pgm.inference.gaussian.solver import Batch, Moments, Posteriors
 from pgm.inference.table_solver import TableSolver
 from pgm.model.assignments import Assignment
 from pgm.runtime.arrays import NONE, Floats, Ints
@@ -115,7 +116,7 @@ class Query:
             drawn[:, discrete] = solver.draw(nothing, count, seed)[discrete].T
         else:
             self.log_density()
-        return completed(self._graph, drawn, generator(seed, len(values)))
+        return with_draws(self._graph, drawn, generator(seed, len(values)))
 
     def unobserved_discrete(self) -> Ints:
         """The discrete variables that have no hard evidence."""

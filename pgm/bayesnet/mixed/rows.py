@@ -18,7 +18,8 @@ from pgm.data.encoding import read_evidence
 from pgm.data.frames import UserTable
 from pgm.data.matching import evidence_columns
 from pgm.inference.gaussian.equations import MixedGraph
-from pgm.inference.gaussian.solver import Batch, Moments, batches, completed
+from pgm.inference.gaussian.filling import with_states
+from pgm.inference.gaussian.solver import Batch, Moments, batches
 from pgm.model.rows import Impossible, impossible_row, is_one, require_each_row, target_names
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints
 from pgm.runtime.budget import block_length
@@ -113,7 +114,7 @@ def impute(
 def _filled(graph: MixedGraph, values: Floats, asked: Flags) -> Floats:
     """Labels first, and then the means given those. Variables with no column are summed out."""
     is_continuous = graph.is_continuous[: len(asked)]
-    values = completed(graph, values, None, among=asked & ~is_continuous)
+    values = with_states(graph, values, asked)
     targets = np.flatnonzero(asked & is_continuous & np.isnan(values).any(axis=0))
     for target, own in _answer_block((graph, values, targets))[1].items():
         np.copyto(values[:, target], own[0], where=np.isnan(values[:, target]))

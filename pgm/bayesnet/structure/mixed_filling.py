@@ -16,7 +16,7 @@ from pgm.core.continuous import as_meant
 from pgm.core.evidence import Domain
 from pgm.data.cases import Cases
 from pgm.inference.gaussian.equations import MixedGraph
-from pgm.inference.gaussian.solver import completed
+from pgm.inference.gaussian.filling import with_draws
 from pgm.runtime.arrays import Flags, Floats, Ints
 
 _DRAWS = 3  # in a round
@@ -34,7 +34,7 @@ def redrawn(filled: Cases, observed: Flags, arrows: Arrows, rng: np.random.Gener
     given = np.where(observed.T, filled.matrix(), np.nan)
     for _ in range(_DRAWS):
         graph = MixedGraph(Domain(filled.variables), start_from(filled, families, 1 / len(filled)))
-        filled = Cases.from_matrix(filled.variables, completed(graph, given, rng), filled.weights)
+        filled = Cases.from_matrix(filled.variables, with_draws(graph, given, rng), filled.weights)
     return filled
 
 

@@ -13,4 +13,5 @@ engine for tables as one more factor. A posterior is the mixture that results.
 | `conditioning` | the kernel that runs both, for each component of each row |
 | `row_tables` | the discrete variables, with the row of evidence as one more |
 | `solver` | both together, for batches of rows |
+| `filling` | draws and likeliest states for what rows miss |
 """

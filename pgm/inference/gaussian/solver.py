@@ -165,25 +165,19 @@ class Batch:
         covariances = own.loadings @ own.loadings.swapaxes(1, 2)
         return float(weighed.log_densities[0]), tables[0][0], own.means, covariances
 
-    def draw(self, rng: np.random.Generator | None) -> None:
-        """Write a draw of the targets into `values`, or with None their means.
-
-        Every row must observe all the discrete variables.
-        """
-        (part,), values = self.parts, self.values
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """A draw of the targets for each row. Every row must observe all the discrete variables."""
+        (part,), values, is_poisson = self.parts, self.values, self.graph.equations.is_poisson
         same = (values[1:] == values[:-1]) | (self._missing[1:] & self._missing[:-1])
-        noise, is_poisson = _MATRIX, self.graph.equations.is_poisson
-        if rng is not None:
-            noise = rng.standard_normal((len(values), len(part.buckets)))
-            noise[:, is_poisson[self._fronts.variables[part.buckets]]] = 0  # That leaves the rate.
-        means = np.full((len(values), len(part.targets)), np.nan)
-        self._run(
-            self.graph, part, means=means, noise=noise, repeats=np.append(False, same.all(axis=1))
-        )
-        if rng is not None and is_poisson.any():
+        repeats = np.append(False, same.all(axis=1))
+        noise = rng.standard_normal((len(values), len(part.buckets)))
+        noise[:, is_poisson[self._fronts.variables[part.buckets]]] = 0  # That leaves the rate.
+        drawn = np.full((len(values), len(part.targets)), np.nan)
+        self._run(self.graph, part, means=drawn, noise=noise, repeats=repeats)
+        if is_poisson.any():
             are_rates = self._missing[:, part.targets] & is_poisson[part.targets]
-            means[are_rates] = rng.poisson(means[are_rates])
-        values[:, part.targets] = means
+            drawn[are_rates] = rng.poisson(drawn[are_rates])
+        return drawn
 
     def expect(
         self, graph: MixedGraph, weights: Floats, centres: Floats, sums: Floats
@@ -265,28 +259,3 @@ def batches(
             waiting += np.array_split(rows, min(int(size / room) + 1, len(rows)))[::-1]
         else:
             yield rows, batch
-
-
-def completed(
-    graph: MixedGraph, values: Floats, rng: np.random.Generator | None, among: Flags | bool = True
-) -> Floats:
-    """The rows with nothing missing, each gap filled given those before it.
-
-    With a generator that is an exact draw. With None, a discrete variable gets its most probable
-    state, and the continuous ones then get their means. The rows must be possible. `among` may
-    limit it to some discrete variables.
-    """
-    values, count = values.copy(), values.shape[1]
-    has_gaps = np.isnan(values).any(axis=0) & among
-    for variable in np.flatnonzero(has_gaps & ~graph.is_continuous[:count]).tolist():
-        gaps = np.flatnonzero(np.isnan(values[:, variable]))
-        for rows, batch in batches(graph, values[gaps], np.array([variable])):
-            table = batch.posteriors().tables[variable]
-            scores = table if rng is None else table / rng.standard_exponential(table.shape)
-            values[gaps[rows], variable] = scores.argmax(axis=1)
-    targets = np.flatnonzero(has_gaps & graph.is_continuous[:count])
-    if len(targets):
-        for rows, batch in batches(graph, values, targets):
-            batch.draw(rng)
-            values[rows] = batch.values[:, :count]
-    return values
