@@ -62,7 +62,7 @@ class CounterfactualBounds(Displayed):
 
 
 class Counterfactual:
-    """One question, checked, with its twin network."""
+    """One query, checked, with its twin network."""
 
     def __init__(
         self, net: BayesNet, targets: Names, do: Mapping[str, Any], given: Given, trusted: bool

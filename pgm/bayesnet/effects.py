@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-import numpy as np
-
 from pgm.bayesnet.overlap import TRUST, Overlap
 from pgm.bayesnet.provenance import Provenance
 from pgm.core.cpt import CPT
@@ -77,9 +75,7 @@ class Effects:
 
     def _findings(self, evidence: Evidence) -> tuple[set[str], set[str]]:
         """The variables that have hard evidence, and those that have soft evidence."""
-        weighed = np.flatnonzero(evidence.weights != 1)
-        soft = np.searchsorted(self._domain.state_starts, weighed, "right") - 1
-        hard = set(self._domain.assignment(evidence.states))
+        hard, soft = set(self._domain.assignment(evidence.states)), self._domain.weighed(evidence)
         return hard, {self._domain.variables[number].name for number in soft}
 
     def _obstacle(self, targets: Set[str], evidence: Evidence) -> str | None:

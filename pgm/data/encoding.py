@@ -145,9 +145,7 @@ def _declared(states: States, names: Collection[str], what: str) -> dict[str, Va
     for name, labels in as_mapping(states, usage).items():
         if name in names:
             variables[name] = _named(name, labels)
-        elif not isinstance(
-            labels, Variable | Continuous
-        ):  # All of a larger model's variables will do.
+        elif not isinstance(labels, Variable | Continuous):  # A larger model's variables will do.
             raise unknown_name(name, names)
     return variables
 

@@ -1,4 +1,4 @@
-"""The record of how a model's numbers were learned."""
+"""What all learners share: the record of a fit, and the rules for the weights of the rows."""
 
 from __future__ import annotations
 

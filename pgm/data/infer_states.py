@@ -56,11 +56,10 @@ class Measurements(InvalidInput):
 def are_plainly_measurements(cells: Any, from_file: bool) -> bool:
     """A quick test that passes most such columns: the first few numbers are different fractions."""
     if cells.dtype.kind == "f":
-        first = np.asarray(cells, np.float64)[: 2 * _MOST_FRACTIONS]
-    elif (
-        not from_file
-        or (first := plain_numbers(list(cells.categories[: 2 * _MOST_FRACTIONS]))) is None
-    ):
+        first: Any = np.asarray(cells, np.float64)[: 2 * _MOST_FRACTIONS]
+    else:
+        first = plain_numbers(list(cells.categories[: 2 * _MOST_FRACTIONS])) if from_file else None
+    if first is None:
         return False
     return len({number for number in first.tolist() if number % 1 > 0}) > _MOST_FRACTIONS
 

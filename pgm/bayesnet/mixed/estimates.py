@@ -18,9 +18,9 @@ def estimates(own: Distribution, provenance: Provenance | None) -> pd.DataFrame:
     name = own.child.name
     if not isinstance(own, ContinuousDistribution):
         raise InvalidInput(f"{name} is discrete", Advice("see the cases behind its CPT", "counts"))
-    learned = (
-        None if provenance is None or name in provenance.forced else provenance.tables.get(name)
-    )
+    learned = None
+    if provenance is not None and name not in provenance.forced:
+        learned = provenance.tables.get(name)
     if learned is None or learned.observed_moments is None:
         raise InvalidInput(
             f"the numbers of {name} have no cases behind them: they were not learned, or have been "

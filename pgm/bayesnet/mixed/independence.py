@@ -63,9 +63,8 @@ def independent(
     for evidence in _contexts(net, [name for name in zs if name not in context], context):
         joint = net.query([*xs, *ys], evidence)
         if isinstance(joint, Factor):
-            reason = (
-                "" if (found := joint.independent(xs, ys, tolerance=tolerance)) else found.reason
-            )
+            verdict = joint.independent(xs, ys, tolerance=tolerance)
+            reason = "" if verdict else verdict.reason
         else:
             reason = _dependence(joint, xs, tolerance)
         if reason:

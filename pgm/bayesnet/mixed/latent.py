@@ -36,9 +36,8 @@ def in_convention(
         place, axes = first.names.index(name), first.numbers.ndim - 1
         if isinstance(found[own].child, Continuous):
             weight, means, scatter = unpacked(pooled(statistics[own]))
-            sign = (
-                -1 if np.sum(moments[..., 0, 0] * first.numbers[..., 1 + place - axes]) < 0 else 1
-            )
+            slopes = first.numbers[..., 1 + place - axes]
+            sign = -1 if np.sum(moments[..., 0, 0] * slopes) < 0 else 1
             scale = sign * float(np.sqrt(scatter[-1, -1] / weight))
             found = [standardised(one, name, float(means[-1]), scale) for one in found]
         else:

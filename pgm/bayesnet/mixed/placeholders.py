@@ -20,9 +20,8 @@ def without_numbers(
     """The network and its record, with a placeholder of one state for each continuous variable."""
     tables = dict(provenance.tables)
     moves_numbers = any(isinstance(own, ContinuousDistribution) for own in provenance.replaced)
-    for name, own in {
-        own.child.name: own for own in (*distributions, *provenance.replaced)
-    }.items():
+    before_do = {own.child.name: own for own in (*distributions, *provenance.replaced)}
+    for name, own in before_do.items():
         if isinstance(own, ContinuousDistribution) and name in tables:
             shape, learned = _as_cpt(own).values.shape, tables[name]
             supported = np.broadcast_to(learned.supported, own.numbers.shape[:-1])

@@ -16,7 +16,7 @@ from pgm.core.mixed_evidence import MixedEvidence
 from pgm.core.mixtures import mixture_of
 from pgm.inference.gaussian.equations import MixedGraph
 from pgm.inference.gaussian.filling import with_draws
-from pgm.inference.gaussian.solver import Batch, Moments, Posteriors
+from pgm.inference.gaussian.solver import Batch, PartPosterior, Posteriors
 from pgm.inference.table_solver import TableSolver
 from pgm.model.assignments import Assignment
 from pgm.runtime.arrays import NONE, Floats, Ints
@@ -142,13 +142,10 @@ class MixedMarginals(Marginals):
     _headings = "variable", "figure", "value"
 
     def __init__(self, graph: MixedGraph, domain: Any, found: Iterable[Posteriors]) -> None:
-        self._domain, self._is_poisson, self._meant = (
-            domain,
-            graph.equations.is_poisson,
-            domain.meant,
-        )
+        self._domain, self._meant = domain, domain.meant
+        self._is_poisson = graph.equations.is_poisson
         self._tables: dict[int, Floats] = {}
-        self._parts: dict[int, Moments] = {}
+        self._parts: dict[int, PartPosterior] = {}
         for posteriors in found:
             self._tables |= posteriors.tables
             for part in posteriors.parts:
@@ -158,9 +155,8 @@ class MixedMarginals(Marginals):
         number = self._domain.number(name)
         variable = self._meant[number]
         if number in self._tables:
-            return Factor.unchecked(
-                (variable,), self._tables[number][0] / self._tables[number].sum()
-            )
+            (table,) = self._tables[number]
+            return Factor.unchecked((variable,), table / table.sum())
         targets, weights, means, variances = self._parts[number]
         at = targets.searchsorted(number)
         sds = np.sqrt(variances[0, :, at])

@@ -19,7 +19,7 @@ from pgm.data.frames import UserTable
 from pgm.data.matching import evidence_columns
 from pgm.inference.gaussian.equations import MixedGraph
 from pgm.inference.gaussian.filling import with_states
-from pgm.inference.gaussian.solver import Batch, Moments, batches
+from pgm.inference.gaussian.solver import Batch, PartPosterior, batches
 from pgm.model.rows import Impossible, impossible_row, is_one, require_each_row, target_names
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints
 from pgm.runtime.budget import block_length
@@ -196,7 +196,7 @@ def _answer_block(job: tuple[MixedGraph, Floats, Ints]) -> tuple[Floats, Figures
     return logs, figures
 
 
-def _mean_and_sd(part: Moments) -> Floats:
+def _mean_and_sd(part: PartPosterior) -> Floats:
     """Shaped (target, figure, row)."""
     means = np.einsum("rc,rct->rt", part.weights, part.means)
     squares = part.variances + np.square(part.means - means[:, None])

@@ -142,7 +142,6 @@ def units_of(cases: Cases) -> Mapping[str, Units]:
             values = cases.values.get(name, np.empty(0))
             known = values[~np.isnan(values)]
             centre = float(known.mean()) if len(known) else 0.0
-            units[name] = Units(
-                centre, float(known.std() if len(known) else 0) or abs(centre) or 1.0
-            )
+            spread = float(known.std()) if len(known) else 0.0
+            units[name] = Units(centre, spread or abs(centre) or 1.0)
     return units

@@ -99,10 +99,8 @@ def _by_counting(cases: Cases, score: Score, constraints: Constraints) -> Parent
     require_room(cases, held + job.memory, 0, "exact search", _SEARCH)
 
     blocks = spans(2**nodes, 2**nodes * SLICE_WORK // (4 * job.work) + 1)
-    room, fits = (
-        room_beside(cases.nbytes + held, "exact search"),
-        np.empty((len(multiples), 2**nodes)),
-    )
+    room = room_beside(cases.nbytes + held, "exact search")
+    fits = np.empty((len(multiples), 2**nodes))
     parts = map_within(room, job.memory, partial(_fit_block, job), blocks, "scoring every family")
     for block, part in zip(blocks, parts, strict=True):
         fits[:, block] = part

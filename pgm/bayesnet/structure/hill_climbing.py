@@ -1,7 +1,7 @@
 """Hill climbing over DAGs: add, remove or reverse the edge that raises the score most.
 
-Each node offers its own best move, which stands until its family or a child's changes. Only nodes
-that a change has woken take part, so a repair in one corner of a large graph costs little.
+Each node keeps its own best move, its offer, until its family or a child's changes. Only the nodes
+that a change has marked dirty take part, so a repair in one corner of a large graph costs little.
 Family scores are remembered under a 64-bit hash of the family.
 """
 
@@ -42,9 +42,9 @@ class Climber(NamedTuple):
     """No node gains a parent of higher rank. Rank 0 is exempt."""
 
     status: Ints
-    """`ASLEEP`, or awake with an offer that is `STALE` or `READY`."""
+    """`ASLEEP`, or dirty with an offer that is `STALE` or `READY`."""
     dirty: Ints
-    """How many nodes are awake, then their numbers."""
+    """How many nodes are dirty, then their numbers."""
     gains: Floats
     partners: Ints
     """The offer: to lose this parent, or else to gain it, reversing an edge if there is one."""
@@ -121,7 +121,7 @@ def arrows_of(climber: Climber) -> Arrows:
 
 @kernel
 def climb(climber: Climber, candidates: Ragged) -> bool:
-    """Move until no node that is awake gains. False if the slice of work ran out before that."""
+    """Move until no dirty node gains. False if the slice of work ran out before that."""
     while True:
         best, child = 0.0, NOBODY
         climber.counter.work[0] += climber.dirty[0]
@@ -191,10 +191,8 @@ def score_toggled(climber: Climber, child: int, other: int) -> float:
         axes += 1
     place = key & np.uint64(len(climber.hashes) - 1)
     if climber.hashes[place] != key:
-        climber.hashes[place], climber.scores[place] = (
-            key,
-            _count_and_score(climber.score, counter, climber.regressor, axes),
-        )
+        climber.hashes[place] = key
+        climber.scores[place] = _count_and_score(climber.score, counter, climber.regressor, axes)
     return float(climber.scores[place])
 
 

@@ -35,11 +35,8 @@ def regression_test(regressor: Regressor, scope: Ints) -> tuple[float, float, fl
         regressor.members[members] = other
     members, strata = members + (not is_label), strata + is_label
     regressor.members[members] = child
-    side, count, states = (
-        members + 2,
-        tabulate(regressor, members + 1, strata),
-        regressor.sizes[other],
-    )
+    count = tabulate(regressor, members + 1, strata)
+    side, states = members + 2, regressor.sizes[other]
     all_cases = statistic = freedom = 0.0
     for stratum in range(0, count, states):
         start = stratum * side * side

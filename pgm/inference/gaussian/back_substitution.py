@@ -70,9 +70,8 @@ def find_covariances(fronts: Fronts, part: Part, work: Workspace) -> None:
         for row in range(1, width):
             own, shared = source + fronts.places[places + row] * wider, 0.0
             for column in range(1, width):
-                cell = cells[start + row * width + column] = cells[
-                    own + fronts.places[places + column]
-                ]
+                cell = cells[own + fronts.places[places + column]]
+                cells[start + row * width + column] = cell
                 shared += work.line[column] * cell
             cells[start + row] = cells[start + row * width] = shared
             variance += work.line[row] * shared

@@ -40,15 +40,15 @@ def condition(
         if is_summing and wanted.weights[line] == 0:
             continue
         if line == first or not (len(wanted.repeats) and wanted.repeats[line]):
-            work.totals[0], work.totals[1] = 0.0, 0.0
-            if _take_row(
-                equations, fronts, part, work, values[line // components], line % components
-            ):
+            work.log_density[0], work.point_masses[0] = 0.0, 0.0
+            row, component = values[line // components], line % components
+            if _take_row(equations, fronts, part, work, row, component):
                 eliminate(equations, fronts, part, work)
             else:
-                work.totals[0] = -np.inf
-        wanted.log_densities[line], wanted.point_masses[line] = work.totals[0], work.totals[1]
-        if work.totals[0] == -np.inf or not (is_summing or len(part.targets)):
+                work.log_density[0] = -np.inf
+        wanted.log_densities[line] = work.log_density[0]
+        wanted.point_masses[line] = work.point_masses[0]
+        if work.log_density[0] == -np.inf or not (is_summing or len(part.targets)):
             continue
         find_means(fronts, part, work, wanted.noise, line)
         if is_summing or len(wanted.variances):
@@ -92,9 +92,8 @@ def _add_moments(
         starts = equations.members.starts
         members = equations.members.items[starts[child] : starts[child + 1]]
         side, width = len(members) + 1, width_of(fronts, bucket)
-        start = (
-            wanted.sum_starts[child] + joint_state_of(equations, child, work.known) * side * side
-        )
+        joint_state = joint_state_of(equations, child, work.known)
+        start = wanted.sum_starts[child] + joint_state * side * side
         wanted.sums[start] += weight
         row_slot = fronts.scopes.starts[family]
         for row in range(1, side):

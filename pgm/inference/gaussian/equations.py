@@ -46,11 +46,8 @@ class MixedGraph:
         for child, own in enumerate(distributions):
             if isinstance(own, ContinuousDistribution):
                 family, axes = [numbers[v.name] for v in own.variables], own.numbers.ndim - 1
-                discrete[child], members[child], parents[child] = (
-                    family[:axes],
-                    family[axes:],
-                    family[:-1],
-                )
+                discrete[child], members[child] = family[:axes], family[axes:]
+                parents[child] = family[:-1]
                 lengths[child], is_poisson[child] = own.numbers.size, isinstance(own, Poisson)
         self.scopes = Ragged(self.tables.tables.scope_starts, self.tables.tables.scopes)
         """The variables of each CPT, with the child last."""

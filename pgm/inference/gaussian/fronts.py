@@ -1,7 +1,8 @@
 """The arrays that the Gaussian kernels work on.
 
-Each bucket keeps its rows in a triangular front, shaped (variable of its clique, column). The
-columns are the clique, the right-hand side, and the size of all that went into that side.
+Each bucket keeps its rows in a triangular matrix, its front, as in a multifrontal QR decomposition.
+There is a row for each variable of the bucket's clique. The columns are those variables, the
+right-hand side, and the summed sizes of the terms in that side, by which its rounding is judged.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from pgm.runtime.arrays import Flags, Floats, Ints
 from pgm.runtime.kernel import helper, kernel
 from pgm.runtime.ragged import Ragged
 
-# The owner of an exact row is the rank of the last family in it. Any other row has one of these.
+# Each row of a front has an owner, and the lower of two keeps its place. That of a row with no noise
+# is the topological rank of the last family in it. Any other row has one of these.
 NOISY, EMPTY = 2**61, 2**62
 
 
@@ -63,8 +65,10 @@ class Workspace(NamedTuple):
     variances: Floats
     loadings: Floats
     path: Ints
-    totals: Floats
-    """The log density so far, and the point masses that were hit."""
+    """Room for one variable's loadings, and for the buckets from its own to the root."""
+    log_density: Floats
+    point_masses: Floats
+    """One number each: the log density so far, and how many point masses were hit."""
 
 
 class Wanted(NamedTuple):

@@ -58,7 +58,8 @@ def new_workspace(fronts: Fronts) -> Workspace:
         variances=np.empty(count),
         loadings=np.empty(count),
         path=np.empty(len(fronts.variables), np.int64),
-        totals=np.empty(2),
+        log_density=np.empty(1),
+        point_masses=np.empty(1),
     )
 
 

@@ -25,7 +25,7 @@ _BYTES_PER_CELL = 64
 _BEYOND_FLOATS = 800  # No float holds exp of minus this.
 
 
-class Likelihood(NamedTuple):
+class PartLikelihood(NamedTuple):
     """What one part says about its discrete parents. Both are shaped (row, joint state)."""
 
     log_densities: Floats
@@ -85,10 +85,8 @@ class RowTables:
         scopes += [[self.row, *scope.tolist()] for scope in self._asked if len(scope)]
         scopes.append([self.row])
         sizes = np.ones(self.row + 1, np.int64)
-        sizes[self.free], sizes[self.row] = (
-            self._graph.equations.sizes[self.free],
-            len(self._values),
-        )
+        sizes[self.free] = self._graph.equations.sizes[self.free]
+        sizes[self.row] = len(self._values)
         items = np.array([variable for scope in scopes for variable in scope], np.int64)
         return Structure(sizes, starts_of(map(len, scopes)), items)
 
@@ -142,7 +140,7 @@ class RowTables:
         variables = (*self._graph.tables.variables, Variable("row", len(self._values)))
         return FactorGraph.of_structure(variables, self._structure)
 
-    def weigh(self, cpt_logs: Floats, likelihoods: Sequence[Likelihood]) -> Weighed:
+    def weigh(self, cpt_logs: Floats, likelihoods: Sequence[PartLikelihood]) -> Weighed:
         """Fill in the numbers. The likelihoods are those of the first of the asked scopes."""
         if not self._cpts and len(likelihoods) == 1:
             return Weighed(None, np.zeros(len(self._values)), likelihoods[0].log_densities[:, 0])
@@ -167,17 +165,19 @@ class RowTables:
             tops[tops == -np.inf] = 0
             logs[start : start + own.size] = (own - tops[:, None]).ravel()
             start += own.size
-        # A probability outweighs any density, so a component that hits fewer point masses pays a
-        # price that nothing else could make up for. If no other is possible, it is refunded.
-        price = self._price(logs) if shortfalls.any() else 0.0
-        graph = self._blank.with_logs(logs - price * shortfalls if price else logs)
+        # A probability outweighs any density. So for each point mass that a component hits fewer
+        # than the best, its log gets a penalty too large for all the other tables to make up.
+        # Where only penalised components are possible, the penalties are added back to the sum.
+        penalty = self._penalty(logs) if shortfalls.any() else 0.0
+        graph = self._blank.with_logs(logs - penalty * shortfalls if penalty else logs)
         log_sums = np.full(len(constant), -np.inf)
         if done := _eliminated(self._by_row, graph):
             log_sums = (done.result if done.in_logs else log_of(done.result)) + done.log_scale
-        refund = price * np.rint(-np.nan_to_num(log_sums, neginf=0) / price) if price else 0.0
-        return Weighed(graph, log_sums, constant + log_sums + refund)
+        if penalty:
+            constant += penalty * np.rint(-np.nan_to_num(log_sums, neginf=0) / penalty)
+        return Weighed(graph, log_sums, constant + log_sums)
 
-    def _price(self, logs: Floats) -> float:
+    def _penalty(self, logs: Floats) -> float:
         sizes = np.abs(np.nan_to_num(logs, neginf=0))
         widest = np.maximum.reduceat(sizes, self._blank.tables.value_starts[:-1])
         return float(2 * (widest.sum() + np.log(self._structure.sizes).sum() + _BEYOND_FLOATS))

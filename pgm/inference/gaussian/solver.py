@@ -21,7 +21,7 @@ from pgm.inference.gaussian.parts import (
     part_work,
     plan_fronts,
 )
-from pgm.inference.gaussian.row_tables import Likelihood, RowTables, Weighed
+from pgm.inference.gaussian.row_tables import PartLikelihood, RowTables, Weighed
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints, starts_of
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.kernel import SLICE_WORK
@@ -42,7 +42,7 @@ _NOTHING = Wanted(
 )
 
 
-class Moments(NamedTuple):
+class PartPosterior(NamedTuple):
     """The posterior of the targets in one part."""
 
     targets: Ints
@@ -59,7 +59,7 @@ class Posteriors(NamedTuple):
     log_densities: Floats
     tables: dict[int, Floats]
     """For each discrete target, shaped (row, state)."""
-    parts: list[Moments]
+    parts: list[PartPosterior]
 
 
 class Batch:
@@ -145,7 +145,7 @@ class Batch:
             if len(part.targets):
                 shape = (rows, -1, len(part.targets))
                 means, variances = own.means.reshape(shape), own.variances.reshape(shape)
-                parts.append(Moments(part.targets, weights, means, variances))
+                parts.append(PartPosterior(part.targets, weights, means, variances))
         discrete = zip(self._discrete_targets.tolist(), tables[len(self.parts) :], strict=True)
         return Posteriors(weighed.log_densities, dict(discrete), parts)
 
@@ -215,14 +215,12 @@ class Batch:
         wanted = _NOTHING._replace(
             log_densities=np.zeros(lines), point_masses=np.zeros(lines), **asked
         )
-        run, workspace = condition.sized(lines * work), new_workspace(self._fronts)
+        run = condition.sized(lines * work)
+        plan = graph.equations, self._fronts, part, new_workspace(self._fronts)
         with Progress("Conditioning", lines) as progress:
             for span in spans(lines, SLICE_WORK // (work + 1) + 1):
-                first, stop = span.start, span.stop
-                run(
-                    graph.equations, self._fronts, part, workspace, self.values, first, stop, wanted
-                )
-                progress.advance(stop - first)
+                run(*plan, self.values, span.start, span.stop, wanted)
+                progress.advance(span.stop - span.start)
         if not np.maximum.reduce(wanted.log_densities) < np.inf:
             raise InvalidInput(
                 "the network's means or standard deviations grow or shrink past what floats hold"
@@ -232,7 +230,7 @@ class Batch:
     def _weighed(self, graph: MixedGraph, results: list[Wanted]) -> Weighed:
         rows = len(self.values)
         likelihoods = [
-            Likelihood(own.log_densities.reshape(rows, -1), own.point_masses.reshape(rows, -1))
+            PartLikelihood(own.log_densities.reshape(rows, -1), own.point_masses.reshape(rows, -1))
             for own in results
         ]
         return self.tables.weigh(graph.tables.log_tables.values, likelihoods)

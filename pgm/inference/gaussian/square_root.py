@@ -45,9 +45,9 @@ def eliminate(equations: Equations, fronts: Fronts, part: Part, work: Workspace)
         width, start = width_of(fronts, bucket), fronts.front_starts[bucket]
         owners, message = fronts.clique_starts[bucket], len(fronts.children) + bucket
         if work.owners[owners] != EMPTY:
-            work.totals[0] -= math.log(abs(work.fronts[start]))
+            work.log_density[0] -= math.log(abs(work.fronts[start]))
         elif math.isnan(work.known[fronts.variables[bucket]]):
-            work.totals[0] = np.nan  # Its coefficients have underflowed.
+            work.log_density[0] = np.nan  # Its coefficients have underflowed.
         parent, places = fronts.bucket_of[message], fronts.scopes.starts[message] - 1
         wider = width_of(fronts, parent)
         for row in range(1, width):
@@ -71,11 +71,11 @@ def _add_family(equations: Equations, fronts: Fronts, work: Workspace, family: i
     intercept, sd = equations.numbers[numbers], equations.numbers[numbers + count]
     if not math.isnan(work.known[child]):
         if equations.is_poisson[child]:
-            work.totals[0] += _log_poisson(work.known[child], intercept)
+            work.log_density[0] += _log_poisson(work.known[child], intercept)
             return
-        work.totals[0] -= _LOG_ROOT_TWO_PI
+        work.log_density[0] -= _LOG_ROOT_TWO_PI
     scale = 1 / sd if sd > 0 else 1.0
-    work.totals[0] += math.log(scale)
+    work.log_density[0] += math.log(scale)
     for column in range(width):
         work.line[column] = 0.0
     side, size, slot = intercept, abs(intercept), fronts.scopes.starts[family]
@@ -106,10 +106,8 @@ def _absorb(fronts: Fronts, work: Workspace, bucket: int, owner: int) -> None:
     for row in range(width):
         if line[row] == 0:
             continue
-        own, slot = (
-            fronts.front_starts[bucket] + row * (width + 2),
-            fronts.clique_starts[bucket] + row,
-        )
+        own = fronts.front_starts[bucket] + row * (width + 2)
+        slot = fronts.clique_starts[bucket] + row
         if owner < work.owners[slot]:  # The row that is exact, or exact and earlier, stays here.
             owner, work.owners[slot] = work.owners[slot], owner
             for column in range(row, width + 2):
@@ -129,12 +127,12 @@ def _absorb(fronts: Fronts, work: Workspace, bucket: int, owner: int) -> None:
                 line[column] = rounded_sum(line[column], -multiple * cells[own + column])
             line[width + 1] += abs(multiple) * cells[own + width + 1]
     if owner == NOISY:
-        work.totals[0] -= line[width] * line[width] / 2
+        work.log_density[0] -= line[width] * line[width] / 2
     elif abs(line[width]) <= _SAME_VALUE * line[width + 1]:
-        work.totals[0] += _LOG_ROOT_TWO_PI  # This value has a probability, and no density.
-        work.totals[1] += 1
+        work.log_density[0] += _LOG_ROOT_TWO_PI  # This value has a probability, and no density.
+        work.point_masses[0] += 1
     else:
-        work.totals[0] = -np.inf
+        work.log_density[0] = -np.inf
 
 
 @helper
