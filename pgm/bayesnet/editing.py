@@ -79,7 +79,7 @@ def _as_declared(cpt: CPT, declared: Mapping[str, Variable]) -> Any:
     child = Variable(old.name, old.states, title=new.title or old.title, cuts=old.cuts)
     aligned = cpt.aligned([*parents, old])
     assert isinstance(aligned, CPT)
-    return _relabelled(aligned, {own.name: own for own in (*parents, child)})
+    return relabelled(aligned, (*parents, child))
 
 
 def _has_states_of(new: Variable, old: Variable | None) -> bool:
@@ -212,14 +212,15 @@ def rename(
         for name, old in net.variables.items()
     }
     tables = {
-        new_name[name]: (_relabelled(cpt, variables), learned)
+        new_name[name]: (relabelled(cpt, tuple(map(variables.get, cpt.names))), learned)
         for name, (cpt, learned) in _tables(net).items()
     }
     return _rebuilt(net, tables, new_name=new_name)
 
 
-def _relabelled(cpt: Distribution, variables: Mapping[str, Any]) -> Any:
-    *parents, child = family = tuple(variables[name] for name in cpt.names)
+def relabelled(cpt: Distribution, family: tuple[Any, ...]) -> Distribution:
+    """The same numbers over other variables, whose states stand for the old ones by position."""
+    *parents, child = family
     if isinstance(cpt, ContinuousDistribution):
         return cpt.unchecked(family, cpt.numbers)
     if not isinstance(cpt, NoisyMax):

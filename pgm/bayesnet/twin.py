@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pgm.bayesnet.editing import relabelled
 from pgm.bayesnet.forcing import is_random
 from pgm.bayesnet.network import BayesNet
 from pgm.core.continuous import Continuous
@@ -114,13 +115,7 @@ class Twin:
     def _in_actual_world(self, own: Distribution) -> Distribution:
         if self.changed.isdisjoint(own.names):
             return own
-        family = tuple(map(self._actual, own.variables))
-        if isinstance(own, NoisyMax):
-            causes = dict(zip(family, own.effects, strict=False))
-            return NoisyMax(family[-1], causes, own.leak, own.levels)
-        if isinstance(own, CPT):
-            return CPT.unchecked(family, own.values)
-        return own.unchecked(family, own.numbers)
+        return relabelled(own, tuple(map(self._actual, own.variables)))
 
     def _couple(self, own: Distribution, owner: str) -> None:
         """Add both copies of a mechanism whose actual value the evidence tells about."""
