@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from pgm.bayesnet.structure import exact
+from pgm.bayesnet.structure.collinearity import require_spread
 from pgm.bayesnet.structure.constraints import (
     Arrows,
     Constraints,
@@ -18,7 +19,6 @@ from pgm.bayesnet.structure.constraints import (
     starting_arrows,
 )
 from pgm.bayesnet.structure.g_squared import as_level
-from pgm.bayesnet.structure.regressor import require_spread
 from pgm.bayesnet.structure.scores import Score, ScoreName, score_for
 from pgm.bayesnet.structure.search import search
 from pgm.bayesnet.structure.structural_em import structural_em
