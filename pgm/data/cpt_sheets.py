@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from pgm.data.frames import UserTable, is_other_format
 from pgm.data.infer_states import as_read
 from pgm.runtime.errors import Advice, InvalidInput
 
+_EQUALS = re.compile("(?<![<>])=")
 _NAME_PARENTS = Advice("name the parents' columns", parents=...)
 
 
@@ -30,9 +32,8 @@ def read_cpt(
             parents = sheet.index.names if parents is None else parents
             sheet = sheet.set_axis(list(sheet.columns), axis=1).reset_index()
     table = _filled_part(UserTable(sheet))
-    child = _child_in(table.names) if child is None else child
+    child = _child_of(table.names, child)
     name = _name(child)
-    _require_headings_of(name, table.names)
     if parents is None:
         parents = table.names[: _first_state(table, child, name)]
     parents = [parents] if isinstance(parents, str | Variable) else in_order(parents, "parents")
@@ -60,27 +61,40 @@ def _filled_part(table: UserTable) -> UserTable:
     return UserTable(frame.loc[rows, columns], verbatim=table.from_file)
 
 
-def _require_headings_of(name: str, headings: Sequence[str]) -> None:
-    """Refuse headings like "Grass=wet" and "Grass=dry", unless Grass is the child."""
-    owners = {heading.partition("=")[0].strip(" <>") for heading in headings[-2:]}
-    if len(owners) == 1 and all("=" in heading for heading in headings[-2:]):
-        owner = owners.pop()
-        if owner and _heading(headings[-1], name) is headings[-1]:
-            raise InvalidInput(f"the headings are states of {owner}, and not of {name}")
-
-
 def _name(variable: Variable | str) -> str:
     return variable.name if isinstance(variable, Variable) else str(variable)
 
 
-def _child_in(headings: Sequence[str]) -> str:
-    name, equals, _ = headings[-1].partition("=") if headings else ("", "", "")
-    if not (equals and name.strip(" <>")):
-        raise InvalidInput(
-            f"the headings ({listed(headings)}) do not say whose states they are",
-            Advice("name the variable", child=...),
-        )
-    return name.strip()
+def _readings(heading: Any) -> dict[str, str]:
+    """Each way to read a heading as "Grass=wet", from the name to the state. "Age>=40" has none."""
+    text = str(heading)
+    return {text[: at.start()].strip(): text[at.end() :].strip() for at in _EQUALS.finditer(text)}
+
+
+def _heading(heading: Any, name: str) -> Any:
+    """The state that a column is headed by, without any "Grass=" before it."""
+    states = {plain_text(owner): state for owner, state in _readings(heading).items()}
+    return states.get(plain_text(name), heading)
+
+
+def _owner(headings: Sequence[str]) -> str:
+    """The name that all these headings begin with, as in "Grass=wet", or else ""."""
+    owners = {next(iter(_readings(heading)), "") for heading in headings}
+    return owners.pop() if len(owners) == 1 else ""
+
+
+def _child_of(headings: Sequence[str], child: Variable | str | None) -> Variable | str:
+    """The child that was named, unless the headings name another, or else theirs."""
+    if child is None:
+        if not (owner := _owner(headings[-1:])):
+            raise InvalidInput(
+                f"the headings ({listed(headings)}) do not say whose states they are",
+                Advice("name the variable", child=...),
+            )
+        return owner
+    if (owner := _owner(headings[-2:])) and _heading(headings[-1], _name(child)) is headings[-1]:
+        raise InvalidInput(f"the headings are states of {owner}, and not of {_name(child)}")
+    return child
 
 
 def _first_state(table: UserTable, child: Variable | str, name: str) -> int:
@@ -101,14 +115,6 @@ def _first_state(table: UserTable, child: Variable | str, name: str) -> int:
                 )
             return position + 1
     return 0
-
-
-def _heading(heading: Any, name: str) -> Any:
-    """The state that a column is headed by, without any "Grass=" before it."""
-    text = str(heading)
-    cuts = (at for at, sign in enumerate(text) if sign == "=")
-    cut = next((at for at in cuts if plain_text(text[:at]) == plain_text(name)), None)
-    return heading if cut is None else text[cut + 1 :].strip()
 
 
 def _cells(table: UserTable, position: int) -> list[Any]:

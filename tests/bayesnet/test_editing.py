@@ -259,3 +259,10 @@ def test_a_doubtful_sheet_names_its_cause(text, message, tmp_path):
 def test_empty_rows_of_a_sheet_are_passed_over(tmp_path):
     (path := tmp_path / "lung.csv").write_text("smoke,yes,no\nyes,.1,.9\n,,\nno,.01,.99\n,,\n")
     assert pgm.CPT.from_frame(path, "lung") == ASIA.cpt("lung")
+
+
+def test_bounds_in_the_headings_of_a_sheet_are_states():
+    sheet = pd.DataFrame({"Age<=40": [0.6], "Age>=41": [0.4]})
+    assert pgm.CPT.from_frame(sheet, "Band").child.states == ("Age<=40", "Age>=41")
+    with pytest.raises(pgm.InvalidInput, match="do not say whose states"):
+        pgm.CPT.from_frame(sheet)
