@@ -13,14 +13,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pgm.core.evidence import UNOBSERVED
 from pgm.core.names import ByName, Names, as_mapping, as_names, listed, unknown_name
 from pgm.core.variable import Variable
 from pgm.data.cases import Rows, labelled
 from pgm.data.decoding import bytes_per_row, replaced
 from pgm.data.frames import as_table
 from pgm.data.matching import match_columns
-from pgm.data.measurements import read_numbers
+from pgm.data.measurements import bins_of, read_numbers
 from pgm.runtime.arrays import Floats
 from pgm.runtime.checks import as_count, as_floats
 from pgm.runtime.display import text_table
@@ -71,9 +70,7 @@ class Bins(Immutable):
         require_memory(table.size + per_row * len(table.frame), "binning the table", FEWER_ROWS)
         binned = {}
         for name, position in columns.items():
-            numbers = read_numbers(table, position)
-            bins = np.searchsorted(self.cuts[name], numbers, side="right")
-            codes = np.where(np.isnan(numbers), UNOBSERVED, bins)
+            codes = bins_of(read_numbers(table, position), self.cuts[name])
             binned[position] = labelled(self.variables[name], codes)
         return replaced(table, binned)
 

@@ -35,7 +35,7 @@ from pgm.data.infer_states import (
     with_decimal_points,
 )
 from pgm.data.matching import columns_passed_over, evidence_columns, match_columns
-from pgm.data.measurements import are_identifiers, read_measurements, read_numbers
+from pgm.data.measurements import are_identifiers, bins_of, read_measurements, read_numbers
 from pgm.data.misreading import refuse_notes, refuse_total, refuse_unsplit
 from pgm.runtime.arrays import Floats
 from pgm.runtime.checks import as_weights
@@ -255,7 +255,7 @@ def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
     """The position of each cell's state, or `UNOBSERVED`."""
     states = np.full(len(column.values) + 1, UNOBSERVED, code_type([len(variable)]))
     if variable.cuts and column.values.dtype in (np.int64, np.float64):
-        states[:-1] = np.searchsorted(variable.cuts, column.values, side="right")
+        states[:-1] = bins_of(column.values, variable.cuts)
         return states[column.picks]
     # Every number has a bin, so anything else in such a column is a mistake, and no new label.
     passes_unseen = table.unseen_is_missing and not variable.cuts

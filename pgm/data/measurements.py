@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from pandas.arrays import NumpyExtensionArray
 
 from pgm.core.continuous import LARGEST
+from pgm.core.evidence import UNOBSERVED
 from pgm.core.label_values import as_number, value_of
 from pgm.data.cases import Codes, row_name
 from pgm.data.frames import UserTable
-from pgm.data.infer_states import (
-    is_missing,
-    plain_numbers,
-    with_decimal_points,
-)
-from pgm.runtime.arrays import Floats, frozen
+from pgm.data.infer_states import is_missing, plain_numbers, with_decimal_points
+from pgm.runtime.arrays import Floats, Ints, frozen
 from pgm.runtime.errors import InvalidInput
 from pgm.runtime.memory import FEWER_ROWS, require_memory
 
@@ -50,6 +49,11 @@ def _number_in(label: object) -> float | None:
         return number
     value = np.nan if is_missing(label) else value_of(label)
     return float(value) if isinstance(value, bool | float) else None
+
+
+def bins_of(numbers: Floats, cuts: Sequence[float]) -> Ints:
+    """The position of each number's bin, which holds its lower bound, or `UNOBSERVED` for NaN."""
+    return np.where(np.isnan(numbers), UNOBSERVED, np.searchsorted(cuts, numbers, side="right"))
 
 
 def are_identifiers(numbers: Floats) -> bool:

@@ -14,7 +14,7 @@ from pgm.runtime.arrays import Flags, Floats, Ints
 from pgm.runtime.kernel import helper, kernel
 from pgm.runtime.ragged import Ragged
 
-# Each row of a front has an owner, and the lower of two keeps its place. That of a row with no noise
+# Each row of a front has an owner, and the lower of two keeps its place. That of an exact row
 # is the topological rank of the last family in it. Any other row has one of these.
 NOISY, EMPTY = 2**61, 2**62
 
