@@ -76,7 +76,7 @@ class Tornado(Report):
     def __len__(self) -> int:
         return len(self._ranked)
 
-    def _records(self) -> Iterator[Swing]:
+    def _records(self) -> Iterator[Sequence[Any]]:
         return map(self._swing, map(int, self._ranked))
 
     def to_frame(self) -> pd.DataFrame:
@@ -89,7 +89,7 @@ class Tornado(Report):
         table = bisect_right(self._starts, at) - 1
         cpt, numbers = self._cpts[table], parameters_of(self._cpts[table])
         place = tuple(map(int, np.unravel_index(at - self._starts[table], numbers.shape)))
-        low, high = self._ends[table][:, *place].tolist()
+        low, high = (end.item(place) for end in self._ends[table])
         return Swing(
             describe_parameter(cpt, place), numbers.item(place), low, high, abs(high - low)
         )
