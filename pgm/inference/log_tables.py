@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pgm.inference.factor_graph import Tables
+from pgm.inference.factor_graph import Structure, Tables
 from pgm.inference.preprocess.prune import Reduced
 from pgm.runtime.arrays import Array, Flags, Floats, Ints, log_of, starts_of
 from pgm.runtime.ragged import Ragged, grouped
+
+Scoped = Structure | Tables
+"""For functions that need no values."""
 
 _PENALTY = 10.0  # how far a softened zero lies below anything that could make up for it
 
@@ -80,23 +83,23 @@ def working_memory(tables: Tables) -> float:
     return 4 * tables.values.nbytes + 10 * tables.scopes.nbytes
 
 
-def owners(tables: Tables) -> Ints:
+def owners(tables: Scoped) -> Ints:
     """Beside `tables.scopes`: the number of the table."""
     arities = np.diff(tables.scope_starts)
     return np.repeat(np.arange(len(arities)), arities)
 
 
-def touching(tables: Tables) -> Ragged:
+def touching(tables: Scoped) -> Ragged:
     """For each variable, the tables that it is in."""
     return grouped(len(tables.sizes), tables.scopes, owners(tables))
 
 
-def mentioned(tables: Tables) -> Flags:
+def mentioned(tables: Scoped) -> Flags:
     """For each variable, whether it is in any table."""
     return np.bincount(tables.scopes, minlength=len(tables.sizes)) > 0
 
 
-def holding(tables: Tables, variables: Flags) -> Flags:
+def holding(tables: Scoped, variables: Flags) -> Flags:
     """For each table, whether it has any of these variables."""
     found = np.zeros(len(tables.scope_starts) - 1, np.bool_)
     found[owners(tables)[variables[tables.scopes]]] = True

@@ -21,11 +21,11 @@ from pgm.core.evidence import Domain
 from pgm.core.marginals import Marginals
 from pgm.core.names import counted
 from pgm.inference.belief_propagation.nesting import without_nested
+from pgm.inference.connectivity import breadth_first, parts_of
 from pgm.inference.factor_graph import Tables
 from pgm.inference.log_tables import reordered
 from pgm.inference.sampling.collapse import Collapsed, zeros_of
 from pgm.inference.sampling.estimates import UNCHECKED, named_by_size
-from pgm.inference.sampling.parts import outward, parts_of
 from pgm.runtime.arrays import Floats, Ints, starts_of
 from pgm.runtime.checks import as_count, as_number
 from pgm.runtime.errors import Advice, NotConverged
@@ -137,8 +137,11 @@ def _from_leaves(tables: Tables) -> Ints | None:
     links, count = int((np.diff(tables.scope_starts) - 1).sum()), len(tables.sizes)
     if links >= count:
         return None
-    roots = np.unique(parts_of(tables), return_index=True)[1]
-    return None if links > count - len(roots) else outward(tables, roots)[1][::-1]
+    if links > count - (parts_of(tables).max() + 1):
+        return None
+    ranks = breadth_first(tables, np.arange(count)).argsort()
+    of_parents = np.minimum.reduceat(ranks[tables.scopes], tables.scope_starts[:-1])
+    return np.argsort(of_parents, kind="stable")[::-1]
 
 
 @kernel

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgm.inference.connectivity import parts_of
 from pgm.inference.factor_graph import Tables
 from pgm.inference.log_tables import holding, joined, picked, table_of, tables_from, touching
-from pgm.inference.sampling.parts import parts_of
 from pgm.runtime.arrays import Flags, Floats, Ints, log_of
 from pgm.runtime.kernel import kernel
 from pgm.runtime.ragged import Ragged

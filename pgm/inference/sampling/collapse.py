@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm.core.evidence import UNOBSERVED, Evidence
+from pgm.inference.connectivity import breadth_first, parts_of
 from pgm.inference.elimination.ordering import ABSENT, search_order
 from pgm.inference.elimination.planner import OBSERVE_MORE, EliminationPlan, plan_elimination
 from pgm.inference.elimination.run import eliminate
@@ -36,7 +37,6 @@ from pgm.inference.log_tables import (
 from pgm.inference.preprocess.prune import KEEP_VARIABLES, not_barren, reduce
 from pgm.inference.sampling import blocking
 from pgm.inference.sampling.conditionals import Conditionals, conditionals_of, one_each
-from pgm.inference.sampling.parts import outward, parts_of
 from pgm.runtime.arrays import NONE, Flags, Ints, starts_of
 from pgm.runtime.errors import Advice, ImpossibleEvidence
 from pgm.runtime.memory import require_memory
@@ -215,7 +215,7 @@ def _cheap_plan(tables: Tables, wanted: Flags) -> EliminationPlan | None:
     if wanted.sum() >= 2 * _PATCH:
         # Ordering a large grid takes long, and a patch of it is enough to show it too wide.
         outside = np.ones_like(wanted)
-        outside[outward(tables, np.flatnonzero(wanted)[:1])[0][:_PATCH]] = False
+        outside[breadth_first(tables, np.flatnonzero(wanted)[:1])[:_PATCH]] = False
         if _cheap_order(picked(tables, ~holding(tables, outside)), ~outside) is None:
             return None
     order = _cheap_order(tables, wanted)

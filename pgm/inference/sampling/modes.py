@@ -21,11 +21,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgm.inference.connectivity import breadth_first, parts_of
 from pgm.inference.factor_graph import Tables
 from pgm.inference.log_tables import log_ranges, softened, working_memory
 from pgm.inference.sampling.conditionals import ChainStates, Conditionals
 from pgm.inference.sampling.mean_field import FORBIDDEN, NO_WISH, MeanField
-from pgm.inference.sampling.parts import outward, parts_of
 from pgm.inference.sampling.updates import padded, plan_updates, run_updates
 from pgm.runtime.arrays import Flags, Floats, Ints, log_of, starts_of
 from pgm.runtime.memory import require_memory
@@ -64,8 +64,7 @@ def find_modes(explored: Conditionals, most: int, sweeps: int) -> Modes:
         parts_of(tables)[explored.variables], return_inverse=True
     )[1]
     hubs, leaders = _hubs_and_leaders(explored, parts)
-    order = np.append(leaders, outward(tables, leaders)[0][len(leaders) :])
-    field = MeanField(explored, order, parts)
+    field = MeanField(explored, breadth_first(tables, leaders, together=True), parts)
     beliefs, bounds = _relaxed_starts(field, tables, hubs, leaders, sweeps)
     states, lanes = _distinct_draws(explored, parts, beliefs, bounds, most)
     if hubs.any() and states.size:

@@ -7,11 +7,11 @@ too would answer another question. So each chain that the evidence has left beco
 import numpy as np
 
 from pgm.core.evidence import Evidence
+from pgm.inference.connectivity import parts_of
 from pgm.inference.elimination.planner import plan_elimination
 from pgm.inference.elimination.run import eliminate
 from pgm.inference.factor_graph import FactorGraph
 from pgm.inference.log_tables import holding, joined, mentioned, picked, reordered, tables_from
-from pgm.inference.sampling.parts import parts_of
 from pgm.inference.search.subproblems import Subproblem, conditioned, scopes_within
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import require_memory
@@ -33,7 +33,7 @@ def _with_whole_gates(problem: Subproblem, own_count: int) -> Subproblem | None:
     if not is_auxiliary.any():
         return problem
     links, in_chain = scopes_within(tables, is_auxiliary), holding(tables, is_auxiliary)
-    parts = parts_of(tables._replace(**links._asdict()))
+    parts = parts_of(links)
     chain_of = parts[links.scopes[links.scope_starts[:-1][in_chain]]]
     chains = grouped(len(parts), chain_of, np.flatnonzero(in_chain))
     scopes, values, cells = [], [], 0.0

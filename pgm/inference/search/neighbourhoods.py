@@ -19,7 +19,7 @@ import numpy as np
 from pgm.inference.log_tables import softened
 from pgm.inference.search.annealing import anneal, regrets_at
 from pgm.inference.search.minimum_cut import best_by_cut
-from pgm.inference.search.partition import breadth_first, cutset
+from pgm.inference.search.partition import cutset
 from pgm.inference.search.subproblems import Subproblem, maximise
 from pgm.runtime.arrays import Floats, Ints
 from pgm.runtime.errors import TooLarge
@@ -97,7 +97,7 @@ class LocalSearch:
 
     def _resolved(self, problem: Subproblem, states: Ints) -> Ints:
         """The best assignment that agrees with this one on a random cutset."""
-        order = breadth_first(problem, self._rng.permutation(len(states)))
+        order = problem.outward(self._rng.permutation(len(states)))
         if self._rng.random() < 0.5:
             order = order[::-1].copy()
         is_free = ~cutset(problem.tables.structure, order, self._most_cells)

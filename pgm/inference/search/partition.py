@@ -29,7 +29,6 @@ from pgm.runtime.arrays import Flags, Floats, Ints
 from pgm.runtime.errors import TooLarge
 from pgm.runtime.kernel import helper, kernel, section
 from pgm.runtime.memory import within
-from pgm.runtime.ragged import Ragged
 
 UNUSED = -1
 """In place of the mini-bucket that takes a table: the table is a constant."""
@@ -206,8 +205,8 @@ def _send(found: Partition, waiting: _Waiting, table: int) -> None:
 
 def inward(problem: Subproblem) -> Ints:
     """An order that sweeps toward one end of each connected part. It suits grids and trees."""
-    outward = breadth_first(problem, np.arange(len(problem.tables.sizes)))
-    return breadth_first(problem, outward[::-1].copy())[::-1].copy()
+    outward = problem.outward(np.arange(len(problem.tables.sizes)))
+    return problem.outward(outward[::-1])[::-1].copy()
 
 
 def good_orders(problem: Subproblem, room: float) -> list[Ints]:
@@ -219,29 +218,3 @@ def good_orders(problem: Subproblem, room: float) -> list[Ints]:
             greedy = search_order(tables.structure, stages, bound=np.inf, beyond_help=0.0)
             orders.append(greedy.variables)
     return orders
-
-
-def breadth_first(problem: Subproblem, roots: Ints) -> Ints:
-    """The variables that are not fixed, outward from the first of `roots` in each part."""
-    walk = _breadth_first.sized(4 * len(problem.tables.scopes))
-    return walk(problem.tables.structure, problem.touching, roots)
-
-
-@kernel
-def _breadth_first(structure: Structure, touching: Ragged, roots: Ints) -> Ints:
-    met, order = np.zeros(len(structure.sizes), np.bool_), np.empty(len(structure.sizes), np.int64)
-    placed = done = 0
-    for root in roots:
-        if structure.sizes[root] > 1 and not met[root]:
-            met[root], order[placed] = True, root
-            placed += 1
-        while done < placed:
-            variable = order[done]
-            done += 1
-            for table in touching.items[touching.starts[variable] : touching.starts[variable + 1]]:
-                for slot in range(structure.scope_starts[table], structure.scope_starts[table + 1]):
-                    other = structure.scopes[slot]
-                    if not met[other]:
-                        met[other], order[placed] = True, other
-                        placed += 1
-    return order[:placed]

@@ -12,6 +12,7 @@ import numpy as np
 
 from pgm.core.evidence import UNOBSERVED, Evidence
 from pgm.core.potential import Operator
+from pgm.inference.connectivity import breadth_first
 from pgm.inference.elimination.map_traceback import best_assignments
 from pgm.inference.elimination.ordering import ABSENT, Order, search_order
 from pgm.inference.elimination.planner import EliminationPlan, Stage, plan_elimination
@@ -20,7 +21,6 @@ from pgm.inference.factor_graph import FactorGraph, Structure, Tables
 from pgm.inference.log_tables import by_table, holding, in_logs, joined, picked, tables_from
 from pgm.inference.preprocess.prune import KEEP_VARIABLES, reduce
 from pgm.inference.sampling.conditionals import Conditionals, conditionals_of
-from pgm.inference.sampling.parts import outward
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints, starts_of
 from pgm.runtime.errors import TooLarge
 
@@ -72,6 +72,10 @@ class Subproblem(FactorGraph):
     def with_values(self, values: Floats) -> Subproblem:
         """The same states and scopes, with other log weights."""
         return Subproblem(self.tables._replace(values=values), self.origins)
+
+    def outward(self, roots: Ints) -> Ints:
+        """The free variables, breadth first from the first of `roots` in each connected part."""
+        return breadth_first(self.tables, roots[self.tables.sizes[roots] > 1], self.touching)
 
     def marked(self, *assignments: Ints) -> Flags:
         """For each state, whether any of the assignments has it."""
@@ -141,7 +145,7 @@ def quick_order(tables: Tables, most_cells: float) -> Order:
     if np.count_nonzero(tables.sizes > 1) >= 2 * _PATCH:
         # Ordering a large grid takes long, and a patch of it is enough to show it too wide.
         inside = np.zeros(len(tables.sizes), np.bool_)
-        inside[outward(tables, tables.scopes[:1])[0][:_PATCH]] = True
+        inside[breadth_first(tables, tables.scopes[:1])[:_PATCH]] = True
         patch = picked(tables, holding(tables, inside))
         patch = patch._replace(**scopes_within(patch, inside)._asdict())
         if quick_order(patch, most_cells).cost == np.inf:

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 from pgm.inference.elimination.planner import plan_elimination
 from pgm.inference.search.mini_buckets import MiniBuckets, work_of
-from pgm.inference.search.partition import breadth_first, cutset, mini_buckets
+from pgm.inference.search.partition import cutset, mini_buckets
 from pgm.inference.search.structured_mean_field import lower_bound
 from pgm.inference.search.subproblems import conditioned, scopes_within
 from pgm.runtime.kernel import Kernel
@@ -24,7 +24,7 @@ def problems(count):
             logs = logs[np.ix_(*np.split(problem.origins, problem.state_starts[1:-1]))]
             yield (
                 problem,
-                breadth_first(problem, rng.permutation(logs.ndim)),
+                problem.outward(rng.permutation(logs.ndim)),
                 logs - graph.log_scale,
             )
 
@@ -82,7 +82,7 @@ def test_interpreted_and_compiled_bounds_are_the_same(monkeypatch):
 def test_products_keep_to_the_limit():
     grid = wide.spin_glass(20)
     problem = conditioned(grid._solver.graph, grid._domain.evidence())
-    order = breadth_first(problem, np.array([210]))
+    order = problem.outward(np.array([210]))
     assert mini_buckets(problem.tables.structure, order, 256).products.max() == 256
     is_free = ~cutset(problem.tables.structure, order, 256)
     plan = plan_elimination(scopes_within(problem.tables, is_free), order=order)
