@@ -8,7 +8,7 @@ in which some variables are split into copies, to find upper bounds. Where the t
 |---|---|
 | `subproblems` | keep some states of each variable, and solve what is left exactly |
 | `partition` | make an order cheap, by splitting variables or by fixing them |
-| `minimum_cut` | the best assignment of an attractive binary model |
+| `minimum_cut`, `max_flow` | the best assignment of an attractive binary model |
 | `mini_buckets`, `power_sums` | upper bounds, by dual decomposition |
 | `pruning` | drop what cannot reach a target, and solve what is left |
 | `annealing`, `neighbourhoods` | good assignments: single changes, then many at once |

@@ -41,7 +41,7 @@ _GROWTH = 3
 _FIRST_WORK = 2e7
 _LOCAL_SEARCHES = 3  # A large model has one, since it has no time to search the same part twice.
 _EXPANDING = 2  # Where expansion moves apply they gain the most, so they get more work.
-_FEW_SLOTS = 500  # So small a model is eliminated sooner than SciPy is loaded for a cut.
+_FEW_SLOTS = 500  # So small a model is eliminated without a try at a cut.
 _WORTH_COMPILING = 1e7
 _BYTES_PER_CELL, _BYTES_PER_SLOT = 64, 250  # of one block
 

@@ -1,9 +1,11 @@
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import pgm
+from pgm.inference.search import max_flow
 from pgm.inference.search.minimum_cut import best_by_cut
 from pgm.inference.search.subproblems import conditioned
 from tests.reference import joint
@@ -37,10 +39,35 @@ def attractive_net(rng, nodes=9):
     return pgm.MarkovNet(factors, variables)
 
 
-def test_against_brute_force():
+def test_against_brute_force(both_ways):
     for seed in range(120):
         model = attractive_net(np.random.default_rng(seed))
         assert cut_of(model) == pytest.approx(joint.log_weights(model).max(), abs=1e-9, rel=1e-13)
+
+
+def test_cuts_of_larger_graphs_are_those_of_networkx(both_ways, monkeypatch):
+    monkeypatch.setattr(max_flow, "_STEPS_AT_ONCE", 7)  # Only the interpreter sees this.
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        graph = nx.gnm_random_graph(60, rng.choice([60, 120, 400]), seed=seed)
+        firsts, seconds = np.array(graph.edges).T.copy()
+        capacities = rng.integers(5, size=len(firsts)).astype(float)
+        terminals = rng.integers(-20, 21, size=60) * (rng.random(60) < rng.choice([0.2, 1])) * 1.0
+        side = max_flow.source_side(firsts, seconds, capacities, terminals)
+        cost = capacities @ (side[firsts] != side[seconds])
+        cost += np.where(side, -terminals, terminals).clip(0).sum()
+
+        nx.set_edge_attributes(graph, dict(zip(graph.edges, capacities, strict=True)), "capacity")
+        for node, pull in enumerate(terminals):
+            graph.add_edge("source", node, capacity=max(pull, 0))
+            graph.add_edge("sink", node, capacity=max(-pull, 0))
+        assert cost == nx.minimum_cut_value(graph, "source", "sink")
+
+
+def test_tables_over_one_pair_count_together():
+    a, b = pgm.Variable("A", 2), pgm.Variable("B", 2)
+    pulls = [pgm.Factor([a, b], [[5, 1], [1, 6]]), pgm.Factor([b, a], [[1, 2], [2, 1]])]
+    assert cut_of(pgm.MarkovNet(pulls)) == pytest.approx(np.log(6))
 
 
 def test_a_frustrated_loop_is_not_for_a_cut():
@@ -51,7 +78,7 @@ def test_a_frustrated_loop_is_not_for_a_cut():
     assert cut_of(pgm.potts(2, 3)) is None
 
 
-def test_a_tie_is_broken_by_less_than_one_unit_of_flow():
+def test_a_tie_is_broken_by_a_tiny_difference():
     field = np.zeros((30, 30))
     field[0, 0], field[-1, -1] = 1, -1 - 1e-11
     for sign in 1, -1:
