@@ -89,6 +89,17 @@ def owners(tables: Scoped) -> Ints:
     return np.repeat(np.arange(len(arities)), arities)
 
 
+def strides_of(tables: Scoped) -> Ints:
+    """Beside `tables.scopes`: how far apart that variable's states lie in the table."""
+    strides, sizes = np.ones(len(tables.scopes), np.int64), tables.sizes[tables.scopes]
+    firsts, axes = tables.scope_starts[:-1], tables.scope_starts[1:] - 1
+    while len(unfinished := np.flatnonzero(axes > firsts)):  # from each last axis to the first
+        firsts, later = firsts[unfinished], axes[unfinished]
+        axes = later - 1
+        strides[axes] = strides[later] * sizes[later]
+    return strides
+
+
 def touching(tables: Scoped) -> Ragged:
     """For each variable, the tables that it is in."""
     return grouped(len(tables.sizes), tables.scopes, owners(tables))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm.inference.elimination.bucket_tree import build_buckets
-from pgm.inference.elimination.contraction.conditioning import contract, strides_of
+from pgm.inference.elimination.contraction.conditioning import contract
 from pgm.inference.elimination.contraction.planner import (
     ContractionPlan,
     bytes_held,
@@ -24,6 +24,7 @@ from pgm.inference.elimination.summing import (
     plan_buckets,
 )
 from pgm.inference.factor_graph import Tables
+from pgm.inference.log_tables import strides_of
 from pgm.runtime.arrays import Floats, Ints, log_of, starts_of
 from pgm.runtime.errors import Advice, TooLarge
 from pgm.runtime.memory import RAISE_THE_LIMIT, format_bytes, format_count, require_memory

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgm.inference.factor_graph import Tables
+from pgm.inference.log_tables import strides_of
 from pgm.runtime.arrays import Floats, Ints
 from pgm.runtime.kernel import helper, kernel
 from pgm.runtime.ragged import Ragged
@@ -34,23 +35,12 @@ class Conditionals(NamedTuple):
 
 def conditionals_of(tables: Tables, variables: Ints, terms: Ragged) -> Conditionals:
     """Draw each of these variables from its list of tables."""
-    return Conditionals(tables, _strides_of.sized(len(tables.scopes))(tables), variables, terms)
+    return Conditionals(tables, strides_of(tables), variables, terms)
 
 
 def one_each(tables: Tables, variables: Ints, numbers: Ints) -> Conditionals:
     """Draw each of these variables from the one table with that number."""
     return conditionals_of(tables, variables, Ragged(np.arange(len(variables) + 1), numbers))
-
-
-@kernel
-def _strides_of(tables: Tables) -> Ints:
-    strides = np.empty(len(tables.scopes), np.int64)
-    for table in range(len(tables.scope_starts) - 1):
-        stride = 1
-        for axis in range(tables.scope_starts[table + 1] - 1, tables.scope_starts[table] - 1, -1):
-            strides[axis] = stride
-            stride *= tables.sizes[tables.scopes[axis]]
-    return strides
 
 
 @helper

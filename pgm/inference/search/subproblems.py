@@ -18,9 +18,17 @@ from pgm.inference.elimination.ordering import ABSENT, Order, search_order
 from pgm.inference.elimination.planner import EliminationPlan, Stage, plan_elimination
 from pgm.inference.elimination.run import Eliminated, eliminate
 from pgm.inference.factor_graph import FactorGraph, Structure, Tables
-from pgm.inference.log_tables import by_table, holding, in_logs, joined, picked, tables_from
+from pgm.inference.log_tables import (
+    by_table,
+    holding,
+    in_logs,
+    joined,
+    picked,
+    strides_of,
+    tables_from,
+)
 from pgm.inference.preprocess.prune import KEEP_VARIABLES, reduce
-from pgm.inference.sampling.conditionals import Conditionals, conditionals_of
+from pgm.inference.sampling.conditionals import Conditionals
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints, starts_of
 from pgm.runtime.errors import TooLarge
 
@@ -48,12 +56,18 @@ class Subproblem(FactorGraph):
     @cached_property
     def conditionals(self) -> Conditionals:
         """Each variable with the tables that it is in."""
-        return conditionals_of(self.tables, np.arange(len(self.tables.sizes)), self.touching)
+        return Conditionals(
+            self.tables, self._strides, np.arange(len(self.tables.sizes)), self.touching
+        )
+
+    @cached_property
+    def _strides(self) -> Ints:
+        return strides_of(self.tables)
 
     def cells_at(self, states: Ints) -> Ints:
         """For each table, where its cell for this assignment is among all the values."""
         tables = self.tables
-        steps = np.append(0, self.conditionals.strides * states[tables.scopes]).cumsum()
+        steps = np.append(0, self._strides * states[tables.scopes]).cumsum()
         return tables.value_starts[:-1] + np.diff(steps[tables.scope_starts])
 
     def log_weight(self, states: Ints) -> float:

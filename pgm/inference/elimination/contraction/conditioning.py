@@ -15,6 +15,7 @@ from pgm.inference.elimination.contraction.planner import ContractionPlan
 from pgm.inference.elimination.contraction.run import Share, new_workspace, run_schedule
 from pgm.inference.elimination.contraction.schedule import Schedule, make_schedule
 from pgm.inference.factor_graph import Tables
+from pgm.inference.log_tables import owners, strides_of
 from pgm.runtime.arrays import Floats, Ints
 from pgm.runtime.parallel import map_blocks, spans
 from pgm.runtime.progress import Progress
@@ -53,24 +54,13 @@ def contract(plan: ContractionPlan, tables: Tables, kept: Ints, in_logs: bool) -
         return _together(map(partial(run, progress), blocks))
 
 
-def strides_of(tables: Tables) -> Ints:
-    """For each place in `tables.scopes`, how far apart that variable's states lie in the table."""
-    arities = np.diff(tables.scope_starts)
-    later_axes = np.repeat(tables.scope_starts[1:], arities) - 1 - np.arange(len(tables.scopes))
-    strides = np.ones(len(tables.scopes), np.int64)
-    for later in range(1, arities.max(initial=0)):
-        slots = np.flatnonzero(later_axes == later)
-        strides[slots] = strides[slots + 1] * tables.sizes[tables.scopes[slots + 1]]
-    return strides
-
-
 def _slicing(tables: Tables, cutset: tuple[int, ...]) -> _Slicing:
     numbers = np.arange(len(tables.scope_starts) - 1)
     cells, table_of = np.arange(len(tables.values)), numbers.repeat(np.diff(tables.value_starts))
     strides = np.zeros((len(cutset), len(numbers)), np.int64)
     for own, variable in zip(strides, cutset, strict=True):
-        slots = np.flatnonzero(tables.scopes == variable)
-        own[tables.scope_starts.searchsorted(slots, "right") - 1] = strides_of(tables)[slots]
+        is_its_axis = tables.scopes == variable
+        own[owners(tables)[is_its_axis]] = strides_of(tables)[is_its_axis]
         states = (cells - tables.value_starts[table_of]) // own.clip(1)[table_of]
         agrees = (own[table_of] == 0) | (states % tables.sizes[variable] == 0)
         cells, table_of = cells[agrees], table_of[agrees]
