@@ -112,6 +112,7 @@ def _search() -> None:
     grid = pgm.potts(26, 3, coupling=-0.5, field=np.sin(np.arange(26 * 26 * 3)).reshape(26, 26, 3))
     grid.search_most_probable(effort=0.01, seed=0)
     grid.bound_log_partition(effort=0.01)
+    pgm.ising(26, field=np.sin(np.arange(26 * 26)).reshape(26, 26)).search_most_probable()
 
 
 def _decisions() -> None:
