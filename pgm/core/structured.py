@@ -68,10 +68,8 @@ class Coupling(Compound):
     def __init__(
         self, rows: Iterable[Variable], columns: Iterable[Variable], weights: ArrayLike
     ) -> None:
-        rows, columns = (
-            as_variables(rows, "a coupling's rows"),
-            as_variables(columns, "a coupling's columns"),
-        )
+        rows = as_variables(rows, "a coupling's rows")
+        columns = as_variables(columns, "a coupling's columns")
         for variable in rows + columns:
             if variable.states not in ((0, 1), (-1, 1)):
                 raise InvalidInput(
@@ -83,7 +81,7 @@ class Coupling(Compound):
             raise InvalidInput(
                 f"a coupling's weights must be finite, in shape {len(rows), len(columns)}"
             )
-        variables = tuple(dict.fromkeys(rows + columns))
+        variables = as_variables(list(dict.fromkeys(rows + columns)), "a coupling's variables")
         self._set(rows=rows, columns=columns, weights=frozen(matrix), variables=variables)
 
     def parts(self) -> list[Stack]:

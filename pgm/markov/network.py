@@ -71,14 +71,12 @@ class MarkovNet(DiscreteModel):
         if not isinstance(factors, Iterable) or isinstance(factors, str):
             raise InvalidInput("a MarkovNet takes a list of pgm.Factor")
         factors = tuple(factors)
-        declared = {v.name: v for v in as_variables(variables, "a network's variables")}
+        declared = as_variables(variables, "a network's variables")
         for factor in factors:
             if not isinstance(factor, Factor | Compound):
                 kind = type(factor).__name__
                 raise InvalidInput(f"a MarkovNet is built from pgm.Factor objects, not {kind}")
-            for variable in factor.variables:
-                declared.setdefault(variable.name, variable)
-        domain = domain_of(declared.values())
+        domain = domain_of(_first_declarations(declared, factors))
         super().__init__(
             domain.numbers,
             title,
@@ -173,3 +171,16 @@ class MarkovNet(DiscreteModel):
     def maximal_cliques(self) -> list[NameSet]:
         """The maximal cliques of `graph`."""
         return self.graph.maximal_cliques()
+
+
+def _first_declarations(
+    declared: tuple[Variable, ...], factors: tuple[AnyFactor, ...]
+) -> Iterable[Variable]:
+    """For each name, the first variable that has it."""
+    if len(factors) == 1 and not declared:  # A grid's million sites need no look-up.
+        return factors[0].variables
+    by_name = {variable.name: variable for variable in declared}
+    for factor in factors:
+        for variable in factor.variables:
+            by_name.setdefault(variable.name, variable)
+    return by_name.values()

@@ -20,7 +20,8 @@ def as_declared(factors: Iterable[AnyFactor], domain: Domain) -> tuple[AnyFactor
     """The factors, each with its variables' states in the order that the domain has."""
     variables, numbers, found = domain.variables, domain.numbers, []
     for factor in factors:
-        for variable in factor.variables:
+        to_check = () if factor.variables is variables else factor.variables  # as for a grid
+        for variable in to_check:
             if variables[numbers[variable.name]] is not variable:
                 factor = _aligned(factor, domain)
                 break
