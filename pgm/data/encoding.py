@@ -53,6 +53,7 @@ Weights = str | ArrayLike | None
 
 _TAKES_NO_LATENT: States = MappingProxyType({})
 _CONTINUOUS = "continuous"
+_UNSEEN_AS_MISSING = Advice("take such labels for missing values", unseen="missing")
 
 
 def read_evidence(
@@ -258,14 +259,14 @@ def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
         states[:-1] = bins_of(column.values, variable.cuts)
         return states[column.picks]
     # Every number has a bin, so anything else in such a column is a mistake, and no new label.
-    passes_unseen = table.unseen_is_missing and not variable.cuts
+    passes_unseen = table.unseen == "missing" and not variable.cuts
     labels = with_decimal_points(column.labels) if variable.cuts else column.labels
     for pick, label in enumerate(labels):
         if (state := state_of(label, variable)) is not None:
             states[pick] = state
         elif not passes_unseen and (holds := column.picks == pick).any():
             row = row_name(table.frame.index, int(holds.argmax()))
-            ways = () if variable.cuts else table.for_unseen
+            ways = [_UNSEEN_AS_MISSING] if table.unseen and not variable.cuts else []
             raise UnknownName(f"in {row}, {variable.unknown(label)}", *ways)
     if states[:-1].tolist() == list(range(len(column.labels))):
         return column.picks

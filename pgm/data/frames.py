@@ -5,23 +5,26 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.arrays import NumpyExtensionArray
 
-from pgm.core.names import listed, plain_text, spelled, unknown_name
+from pgm.core.names import check_choice, listed, plain_text, spelled, unknown_name
 from pgm.data.cases import Codes, Rows, code_type
 from pgm.data.csv import BYTES_PER_LABEL, read_delimited
 from pgm.runtime.budget import block_length
 from pgm.runtime.errors import Advice, FormatError, InvalidInput
 from pgm.runtime.memory import FEWER_ROWS, require_memory
 from pgm.runtime.parallel import spans
+
+Unseen = Literal["error", "missing"]
 
 _ROWS_HASHED_AT_ONCE = 2**22
 _BYTES_PER_CELL_HASHED = 64
@@ -81,10 +84,8 @@ class UserTable:
     for `read_delimited`.
     """
 
-    unseen_is_missing = False
-    """Whether a label that is no state of its variable counts as a missing value."""
-    for_unseen: tuple[Advice, ...] = ()
-    """The ways on from such a label, if it does not."""
+    unseen: Unseen | None = None
+    """What a label that is no state of its variable is taken for. None if the user has no say."""
 
     def __init__(self, rows: Rows, verbatim: bool = False, empty_lines: bool = False) -> None:
         rows = _from_other_format(rows)
@@ -97,6 +98,13 @@ class UserTable:
         self.size = _size_of_file(self.frame) if self.from_file else _size_of_copy(rows)
         """The bytes that this table holds beyond the user's own."""
         self._by_name = _positions_of(self.names)
+
+    def with_unseen(self, unseen: Unseen) -> UserTable:
+        """The same table, in which a label that is no state is an "error", or else "missing"."""
+        check_choice(unseen, "way with unseen labels", get_args(Unseen))
+        table = copy(self)
+        table.unseen = unseen
+        return table
 
     @cached_property
     def _by_text(self) -> dict[str, list[int]]:

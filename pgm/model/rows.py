@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from pgm.core.evidence import UNOBSERVED
-from pgm.core.names import Names, as_ordered_names, check_choice, spelled, unknown_name
+from pgm.core.names import Names, as_ordered_names, check_choice, spelled
 from pgm.data.cases import Cases, Codes, Rows, distinct_rows, evidence_of, row_name, state_type
 from pgm.data.decoding import as_column, as_prediction, bytes_per_row, replaced
 from pgm.data.encoding import read_evidence
+from pgm.data.frames import Unseen as Unseen
 from pgm.data.frames import UserTable
 from pgm.data.matching import evidence_columns
 from pgm.inference.rows.engine import Answers, row_completions, row_posteriors
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from pgm.model.model import Model
 
 Impossible = Literal["error", "nan"]
-Unseen = Literal["error", "missing"]
 
 _BYTES_PER_ROW_DECODED = 20  # One column's codes and labels, on their way back to the user's type.
 
@@ -45,6 +44,11 @@ def predict_proba(
             posteriors[block.rows] = block.values
             posteriors[block.rows][np.isneginf(block.log_weights)] = np.nan
         frames.append(pd.DataFrame(posteriors, cases.index, states, copy=False))
+    return side_by_side(frames, names, targets)
+
+
+def side_by_side(frames: list[pd.DataFrame], names: list[str], targets: Names) -> pd.DataFrame:
+    """One target's distributions, or those of a list of targets, each under its name."""
     if is_one(targets):
         return frames[0]
     return pd.concat(frames, axis=1, keys=names, names=["variable", "state"])
@@ -132,11 +136,8 @@ def log_likelihood(
 
 def table_for(model: Model, rows: Rows, unseen: Unseen) -> UserTable:
     """The rows with named columns, set to read labels that are no states as the user asks."""
-    check_choice(unseen, "way with unseen labels", get_args(Unseen))
-    table = copy(rows) if isinstance(rows, UserTable) else UserTable(model._named_rows(rows))
-    table.unseen_is_missing = unseen == "missing"
-    table.for_unseen = (Advice("take such labels for missing values", unseen="missing"),)
-    return table
+    table = rows if isinstance(rows, UserTable) else UserTable(model._named_rows(rows))
+    return table.with_unseen(unseen)
 
 
 def _row_posteriors(
@@ -158,8 +159,7 @@ def _possible_rows(
     model: DiscreteModel, blocks: Iterable[Answers], cases: Cases, impossible: Impossible
 ) -> Iterator[Answers]:
     """The blocks, stopping at the first impossible row unless the user asked for NaN."""
-    if impossible not in ("error", "nan"):
-        raise unknown_name(impossible, ["error", "nan"], "way with impossible rows")
+    check_impossible(impossible)
     for block in blocks:
         if impossible == "error" and (zero := np.isneginf(block.log_weights)).any():
             row = block.rows.start + int(zero.argmax())
@@ -167,6 +167,11 @@ def _possible_rows(
                 model._domain.impossible(evidence_of(cases.codes, row)), cases, row
             )
         yield block
+
+
+def check_impossible(impossible: Impossible) -> None:
+    """Refuse any other way with impossible rows."""
+    check_choice(impossible, "way with impossible rows", get_args(Impossible))
 
 
 def impossible_row(error: ImpossibleEvidence, cases: Cases, row: int) -> ImpossibleEvidence:

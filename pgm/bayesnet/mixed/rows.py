@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from pgm.core.continuous import Continuous
 from pgm.core.evidence import UNOBSERVED
 from pgm.core.mixed_evidence import MixedEvidence
-from pgm.core.names import Names, check_choice
+from pgm.core.names import Names
 from pgm.data.cases import Cases, state_type
 from pgm.data.decoding import as_column, as_prediction, replaced
 from pgm.data.encoding import read_evidence
@@ -20,7 +20,15 @@ from pgm.data.matching import evidence_columns
 from pgm.inference.gaussian.equations import MixedGraph
 from pgm.inference.gaussian.filling import with_states
 from pgm.inference.gaussian.solver import Batch, PartPosterior, batches
-from pgm.model.rows import Impossible, impossible_row, is_one, require_each_row, target_names
+from pgm.model.rows import (
+    Impossible,
+    check_impossible,
+    impossible_row,
+    is_one,
+    require_each_row,
+    side_by_side,
+    target_names,
+)
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints
 from pgm.runtime.budget import block_length
 from pgm.runtime.memory import FEWER_ROWS, require_memory
@@ -48,9 +56,7 @@ def predict_proba(
         is_continuous = isinstance(variable, Continuous)
         labels = pd.Index(_MEAN_AND_SD) if is_continuous else state_type(variable).categories
         frames.append(pd.DataFrame(own.T, cases.index, labels.rename(name), copy=False))
-    if is_one(targets):
-        return frames[0]
-    return pd.concat(frames, axis=1, keys=names, names=["variable", "state"])
+    return side_by_side(frames, names, targets)
 
 
 def predict(
@@ -59,6 +65,7 @@ def predict(
     """Each row's mean or most probable state of a target, or of each of several."""
     names, columns = target_names(net, targets), {}
     cases = read_evidence(table, net._domain.variables, ignore=ignore, unread=names)
+    check_impossible(impossible)
     if (linear := _linear(net, cases, names)) is not None:
         frame = pd.DataFrame(linear[0].T, cases.index, names, copy=False)
         return frame[names[0]] if is_one(targets) else frame
@@ -122,7 +129,8 @@ def _filled(graph: MixedGraph, values: Floats, asked: Flags) -> Floats:
 
 
 def _figures(net: MixedBayesNet, cases: Cases, names: list[str], impossible: Impossible) -> Figures:
-    targets = np.array(list(map(net._domain.number, names)))
+    check_impossible(impossible)
+    targets = net._numbers(names)
     if (linear := _linear(net, cases, names)) is not None:
         return {
             target: np.stack([means, np.full(len(cases), sd)])
@@ -147,9 +155,7 @@ def _linear(net: MixedBayesNet, cases: Cases, names: list[str]) -> tuple[Floats,
     graph, observed = net._mixed_graph, list(cases.values)
     if not net._is_one_gaussian or net._guard or len(cases) < 4 * (len(observed) + 1):
         return None
-    numbers, targets = (
-        np.array(list(map(net._domain.number, own)), int) for own in (observed, names)
-    )
+    numbers, targets = net._numbers(observed), net._numbers(names)
     if not observed or cases.codes[numbers].min() < 0:
         return None
     require_memory(8 * len(cases) * (len(observed) + len(names)), "the results", FEWER_ROWS)
@@ -169,7 +175,7 @@ def _answers(
     net: MixedBayesNet, cases: Cases, targets: Ints, impossible: Impossible
 ) -> Iterator[tuple[slice, Floats, Figures]]:
     """Each block's rows, their log densities and figures. An impossible row may stop it."""
-    check_choice(impossible, "way with impossible rows", get_args(Impossible))
+    check_impossible(impossible)
     width = len(cases.variables)
     blocks = spans(len(cases), block_length(64 * width, _CELLS_AT_ONCE // width + 1))
     jobs = ((net._mixed_graph, cases.matrix(rows), targets) for rows in blocks)
