@@ -115,7 +115,7 @@ def _checked_id(roles: Roles) -> str | None:
 def _index_levels(table: UserTable) -> dict[str, Any]:
     """The labels of the rows, level by level. A column of the same name comes first."""
     index = table.frame.index
-    if isinstance(index, pd.RangeIndex):
+    if isinstance(index, pd.RangeIndex) and index.name is None:
         return {}
     return {
         UNNAMED_INDEX if name is None else str(name): index.get_level_values(level)

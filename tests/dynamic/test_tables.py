@@ -84,6 +84,59 @@ def test_working_days_and_irregular_events_are_steps():
         assert len(WEAR.smooth(readings(dates))["State"]) == len(dates)
 
 
+TIMES = {
+    "Year": np.arange(1990, 2020),
+    "time (s)": np.random.default_rng(0).random(30).cumsum(),
+    "date": pd.date_range("2024-01-20", periods=30).strftime("%Y%m%d").astype(int),
+    "month": np.arange(5, 35) % 12 + 1,
+    "reading no": np.arange(30) / 10,
+    "elapsed": pd.to_timedelta(np.arange(30), unit="h"),
+    "in Leeds": pd.date_range("2024-01-01", periods=30, freq="MS").strftime("%d/%m/%Y"),
+    "in Boston": pd.date_range("2024-01-01", periods=30, freq="7h").strftime("%m/%d/%Y %H:%M"),
+}
+
+
+@pytest.mark.parametrize("name", TIMES)
+def test_a_time_of_any_kind_shows_a_shuffled_or_reversed_table(name, tmp_path):
+    rows = WEAR.sample(30, seed=1).assign(**{name: TIMES[name]})
+
+    def spellings(table):
+        table.to_csv(path := tmp_path / "rows.csv", index=False)
+        return [table, table.set_index(name)] + [path] * (name != "elapsed")
+
+    for table in spellings(rows):
+        assert pgm.DynamicNet.fit(table, "State[-1] -> State").fitting.cases == 30
+    for wrong in (rows.sample(frac=1, random_state=0), rows[::-1]):
+        for table in spellings(wrong):
+            with pytest.raises(pgm.InvalidInput, match="goes back"):
+                pgm.DynamicNet.fit(table, "State[-1] -> State")
+            with pytest.raises(pgm.InvalidInput, match="goes back"):
+                WEAR.smooth(table, ignore=name)
+
+
+def test_shuffled_short_sequences_are_refused_whatever_their_count_is_called():
+    rows = machines().assign(week=None, n=np.tile(np.arange(20), 200)).query("n < 3")
+    assert len(WEAR.smooth(rows, by="machine")["State"]) == 600
+    with pytest.raises(pgm.InvalidInput, match="n goes back"):
+        WEAR.smooth(rows.sample(frac=1, random_state=0), by="machine")
+
+
+def test_a_skipped_year_is_refused():
+    rows = {"year": [1990, 1991, 1992, 1995, 1996], "Observation": [60] * 5}
+    with pytest.raises(pgm.InvalidInput, match=r"jumps from 1992 to 1995.* ignore='year'"):
+        pgm.DynamicNet.fit(rows, "Observation[-1] -> Observation")
+    assert len(WEAR.smooth(rows, ignore="year")["State"]) == 5
+
+
+def test_numbers_that_are_not_the_time_do_no_harm():
+    rng, rows = np.random.default_rng(0), WEAR.sample(50, seed=0)
+    rows = rows.assign(noise=rng.normal(size=50), dice=rng.integers(6, size=50), gone=np.nan)
+    expected = WEAR.log_likelihood(rows[["State", "Observation"]]).sum()
+    sorted_by_time = rows.assign(ticket=rng.permutation(50), at=rng.random(50).cumsum())
+    for table in (rows, rows.set_axis(rng.permutation(50)), sorted_by_time):
+        assert WEAR.log_likelihood(table).sum() == expected
+
+
 def test_dates_that_are_not_the_time_do_no_harm():
     rows = machines()
     made = pd.Timestamp("2020-01-01") - pd.to_timedelta(rows["machine"], unit="D")
