@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -14,7 +15,6 @@ from pgm.core.names import ByName, listed
 from pgm.formats import reading_notes
 from pgm.graphs.base import NamedGraph
 from pgm.model.model import kind_of
-from pgm.runtime.errors import InvalidInput
 
 _MOST_LISTED = 100
 
@@ -53,7 +53,7 @@ def info(source: str, names: tuple[str, ...], whole: bool, as_json: bool) -> Non
             click.echo(f"\n{factor}")
     else:
         print_facts(facts, as_json=False)
-        if variables and not isinstance(thing, pgm.RBM):
+        if variables and facts["kind"] != "RBM":
             click.echo()
             _print_variables(dict(list(variables.items())[: None if whole else _MOST_LISTED]))
             if not whole and len(variables) > _MOST_LISTED:
@@ -68,62 +68,82 @@ def summary(thing: Any) -> dict[str, object]:
     facts: dict[str, object] = {"kind": kind_of(thing)}
     if title := getattr(thing, "title", ""):
         facts["title"] = title
+    return facts | _size(thing)
+
+
+def _size(thing: Any) -> dict[str, object]:
+    """Common kinds come first, since naming a class imports its package."""
     if isinstance(thing, NamedGraph):
-        edges = sum(len(getattr(thing, kind, ())) for kind in ("edges", "directed", "undirected"))
-        return facts | {"variables": len(thing.nodes), "edges": edges}
-    if machines := getattr(thing, "machines", None):
-        hidden = [len(machine.hidden_names) for machine in machines]
-        return summary(machines[0]) | facts | {"hidden": hidden}
-    if hasattr(thing, "decisions"):
-        counts = {"chance_variables": len(thing.cpts), "decisions": len(thing.decisions)}
-        return facts | counts | {"utilities": len(thing.utilities), "recall": thing.recall}
-    if hasattr(thing, "transition"):
-        counts = {"variables": len(thing.variables), "edges": len(thing.graph.edges)}
-        sizes = {"interface": len(thing.interface), "free_parameters": thing.free_parameters}
-        return facts | counts | sizes
-    if not isinstance(thing, pgm.Model):
-        raise InvalidInput(f"this is a {facts['kind']}, not a model or a graph")
+        return {"variables": len(thing.nodes), "edges": sum(map(len, thing.arrows_and_lines()))}
     if isinstance(thing, pgm.BayesNet):
-        return facts | {
+        return {
             "variables": len(thing.variables),
             "edges": len(thing.graph.edges),
             "most_parents": max(len(cpt.parents) for cpt in thing.factors),
             "free_parameters": thing.free_parameters,
         }
+    if isinstance(thing, pgm.MarkovNet | pgm.BoltzmannMachine):
+        return {"variables": len(thing.variables), "factors": len(thing.factors)}
     if isinstance(thing, pgm.RBM):
-        return facts | {
+        return {
             "kind": "RBM",
             "visible": len(thing.visible_names),
             "visible_units": kinds if isinstance(kinds := thing.visible_units, str) else "mixed",
             "hidden": len(thing.hidden_names),
             "epochs": len(thing.epochs),
         }
-    return facts | {"variables": len(thing.variables), "factors": len(thing.factors)}
+    if isinstance(thing, pgm.InfluenceDiagram):
+        return {
+            "chance_variables": len(thing.cpts),
+            "decisions": len(thing.decisions),
+            "utilities": len(thing.utilities),
+            "recall": thing.recall,
+        }
+    if isinstance(thing, pgm.DynamicNet):
+        return {
+            "variables": len(thing.variables),
+            "edges": len(thing.graph.edges),
+            "interface": len(thing.interface),
+            "free_parameters": thing.free_parameters,
+        }
+    hidden = [len(machine.hidden_names) for machine in thing.machines]  # It is a stack of RBMs.
+    return _size(thing.machines[0]) | {"kind": kind_of(thing), "hidden": hidden}
 
 
 def _variables(thing: Any) -> dict[str, dict[str, Any]]:
-    if isinstance(thing, pgm.BayesNet) or hasattr(thing, "transition"):
-        return {
-            cpt.child.name: {
-                "states": getattr(cpt.child, "states", ["continuous"]),
-                "parents": cpt.names[:-1],
-            }
-            for cpt in getattr(thing, "factors", ()) or thing.transition.values()
-        }
+    if isinstance(thing, NamedGraph):
+        return _nodes_of_graph(thing)
+    if isinstance(thing, pgm.BayesNet):
+        return _families(thing.factors)
     if isinstance(thing, pgm.Model):
         return {
             name: {"states": variable.states} if isinstance(variable, pgm.Variable) else {}
             for name, variable in thing.variables.items()
         }
-    if hasattr(thing, "decisions"):
+    if isinstance(thing, pgm.InfluenceDiagram):
         return _nodes_of_diagram(thing)
-    arrows = thing.edges if isinstance(thing, pgm.DAG) else getattr(thing, "directed", None)
-    lines = thing.edges if isinstance(thing, pgm.Graph) else getattr(thing, "undirected", None)
-    kinds = ["parents"] * (arrows is not None) + ["neighbours"] * (lines is not None)
-    found: dict[str, Any] = {name: {kind: [] for kind in kinds} for name in thing.nodes}
-    for parent, child in arrows or ():
+    if isinstance(thing, pgm.DynamicNet):
+        return _families(thing.transition.values())
+    return {}
+
+
+def _families(cpts: Iterable[Any]) -> dict[str, dict[str, Any]]:
+    return {
+        cpt.child.name: {
+            "states": getattr(cpt.child, "states", ["continuous"]),
+            "parents": cpt.names[:-1],
+        }
+        for cpt in cpts
+    }
+
+
+def _nodes_of_graph(graph: NamedGraph) -> dict[str, dict[str, Any]]:
+    arrows, lines = graph.arrows_and_lines()
+    kinds = {"DAG": ["parents"], "Graph": ["neighbours"], "PDAG": ["parents", "neighbours"]}
+    found: dict[str, Any] = {n: {kind: [] for kind in kinds[kind_of(graph)]} for n in graph.nodes}
+    for parent, child in arrows:
         found[child]["parents"].append(parent)
-    for a, b in lines or ():
+    for a, b in lines:
         found[a]["neighbours"].append(b)
         found[b]["neighbours"].append(a)
     return found
@@ -154,11 +174,11 @@ def _print_variables(variables: dict[str, dict[str, Any]]) -> None:
 def _tables_of(thing: Any, names: dict[str, Any]) -> list[Any]:
     if isinstance(thing, pgm.BayesNet):
         return [thing.cpt(name) for name in names]
-    if hasattr(thing, "transition"):
+    if isinstance(thing, pgm.DynamicNet):
         return [
             own[name] for name in names for own in (thing.first, thing.transition) if name in own
         ]
-    if hasattr(thing, "decisions"):
+    if isinstance(thing, pgm.InfluenceDiagram):
         return [thing.nodes[name] for name in names if name not in thing.decisions]
     factors = thing.factors if isinstance(thing, pgm.MarkovNet) else ()
     return [factor for factor in factors if any(v.name in names for v in factor.variables)]
