@@ -167,7 +167,7 @@ JOBS: dict[str, tuple[tuple[int, str], Callable[[Subject], Any]]] = {
         ROWS,
         lambda s: pgm.bound_effect(s.asia, "bronc -> dysp; bronc <-> dysp", "bronc", "dysp"),
     ),
-    "`pgm effect`": (ROWS, lambda s: command("effect", s.file("asia"), "asia", "bronc", "dysp")),
+    "`pgm effect`": (ROWS, lambda s: command("effect", "asia", s.file("asia"), "bronc", "dysp")),
     "`learn_markov_structure`": (ROWS, lambda s: pgm.learn_markov_structure(s.asia, seed=0)),
     "`pgm learn-markov`": (ROWS, lambda s: command("learn-markov", s.file("asia"))),
 }

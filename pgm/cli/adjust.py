@@ -8,9 +8,14 @@ from typing import Any
 import click
 
 from pgm.cli.inputs import read_dag, split_names
-from pgm.cli.options import encoding_option, json_option, memory_option
+from pgm.cli.nodes import (
+    read_given_nodes,
+    read_x_and_y,
+    unobserved_option,
+    x_and_y_arguments,
+)
+from pgm.cli.options import encoding_option, json_option, memory_option, not_with
 from pgm.cli.printing import print_json, print_table
-from pgm.cli.questions import cause_and_outcome, unobserved_option
 from pgm.core.names import NameSet
 from pgm.graphs import adjustment
 from pgm.graphs.dag import DAG
@@ -18,8 +23,7 @@ from pgm.graphs.dag import DAG
 
 @click.command(short_help="The adjustment sets for the effect of X on Y.")
 @click.argument("source", metavar="GRAPH")
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@x_and_y_arguments
 @click.option(
     "-g", "--given", multiple=True, metavar="NAMES", help="Check this set; '' is the empty one."
 )
@@ -62,16 +66,15 @@ def adjust(
       pgm adjust study.dagitty --unobserved Income --json
       pgm adjust asia lung dysp --given smoke
     """
-    if given and (required or every):
-        raise click.UsageError("--given checks one set, so it does not go with --required or --all")
+    not_with("--given", "checks one set", "--required", "--all")
     graph = read_dag(source, "GRAPH")
-    xs, ys = cause_and_outcome(graph, x, y)
+    xs, ys = read_x_and_y(graph, x, y)
     graph.numbered_query(xs, ys, split_names(required, graph))
     dag = DAG(
         graph, unobserved=split_names(unobserved, graph), adjusted=split_names(required, graph)
     )
     if given:
-        zs = NameSet(split_names(given, dag))
+        zs = NameSet(read_given_nodes(dag, given))
         verdict = dag.is_adjustment_set(xs, ys, zs, direct=direct)
         if as_json:
             reasons = {"valid": verdict.holds, "reason": verdict.reason}

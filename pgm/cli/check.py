@@ -7,7 +7,8 @@ import click
 import pgm
 from pgm.cli.columns import bins_option, read_bins, read_states, states_option, weights_option
 from pgm.cli.inputs import read_source, require_dag, split_names
-from pgm.cli.options import encoding_option, json_option, memory_option
+from pgm.cli.nodes import unobserved_option
+from pgm.cli.options import LEVEL, encoding_option, json_option, memory_option
 from pgm.cli.outputs import check_table_output, table_output_option
 from pgm.cli.printing import print_json
 
@@ -17,13 +18,13 @@ from pgm.cli.printing import print_json
 @click.argument("table", metavar="TABLE")
 @click.option(
     "--alpha",
-    type=float,
+    type=LEVEL,
     default=0.05,
     show_default=True,
     metavar="LEVEL",
     help="The accepted probability of rejecting any claim of a true DAG.",
 )
-@click.option("--unobserved", multiple=True, metavar="NAMES", help="Nodes that have no column.")
+@unobserved_option
 @states_option
 @bins_option
 @weights_option
@@ -55,7 +56,7 @@ def check(
     """
     from pgm.cli.tables import put_table, read_table
 
-    check_table_output(output, as_json, source, table)
+    check_table_output(output, source, table)
     found = read_source(source)
     graph = require_dag(getattr(found, "graph", found), "GRAPH")
     dag = pgm.DAG(graph, unobserved=split_names(unobserved, graph))

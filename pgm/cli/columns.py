@@ -42,6 +42,19 @@ weights_option = click.option(
 )
 
 
+def read_columns(
+    rows: UserTable,
+    states: tuple[str, ...],
+    bins: tuple[str, ...],
+    continuous: tuple[str, ...] = (),
+) -> dict[str, Any]:
+    """What the options declare, as arguments of the library's functions."""
+    declared: dict[str, Any] = {"states": read_states(states, rows), "bins": read_bins(bins, rows)}
+    if names := split_names(continuous, rows.names):
+        declared["continuous"] = [rows.names[rows.position(name)] for name in names]
+    return declared
+
+
 def read_states(arguments: tuple[str, ...], rows: UserTable) -> dict[str, list[str]] | None:
     """The states that `--states` declares."""
     from pgm.data.infer_states import is_missing, numbers_first
@@ -78,8 +91,7 @@ def read_latent(arguments: tuple[str, ...]) -> dict[str, int | str] | None:
         if not name or not (size.isdecimal() or size == "continuous"):
             raise click.UsageError(
                 f"--latent takes a number of states, as in Type=3, or F=continuous, not {text!r}. "
-                "To name the states, "
-                "give the variable a column that labels some rows"
+                "To name the states, give the variable a column that labels some rows"
             )
         sizes[name] = int(size) if size.isdecimal() else size
     return sizes or None

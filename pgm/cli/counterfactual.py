@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import click
 
-from pgm.cli.evidence import do_option, read_findings, read_interventions
+from pgm.cli.distributions import print_joint, print_summaries
+from pgm.cli.evidence import do_option, given_option, read_findings, read_interventions
 from pgm.cli.inputs import read_network
 from pgm.cli.options import encoding_option, json_option, memory_option
-from pgm.cli.printing import print_json, print_table
+from pgm.cli.printing import print_json
 from pgm.core.factor import Factor
 
 
@@ -15,9 +16,7 @@ from pgm.core.factor import Factor
 @click.argument("source", metavar="MODEL")
 @click.argument("target")
 @do_option
-@click.option(
-    "-g", "--given", multiple=True, metavar="NAME=STATE", help="What was observed. Repeatable."
-)
+@given_option
 @click.option("--bounds", is_flag=True, help="Give bounds, which plain CPTs always allow.")
 @click.option("--trust-tables", is_flag=True, help="Take learned tables as the truth.")
 @memory_option
@@ -42,19 +41,17 @@ def counterfactual(
     if not do:
         raise click.UsageError("say with --do what would have been different")
     net = read_network(source)
-    question = target, read_interventions(net, do), read_findings(net, given, (), None).given
+    query = target, read_interventions(net, do), read_findings(net, given).given
     if bounds:
-        found = net.counterfactual_bounds(*question, trust_tables=trust_tables)
+        found = net.counterfactual_bounds(*query, trust_tables=trust_tables)
         ends = {"lower": found.lower.to_dict(), "upper": found.upper.to_dict()}
         if as_json:
             print_json({**ends, "sharp": found.sharp})
         else:
             click.echo(found)
         return
-    answer = net.counterfactual(*question, trust_tables=trust_tables)
-    if as_json:
-        print_json({target: answer.to_dict()})
-    elif isinstance(answer, Factor):
-        click.echo(answer)
+    answer = net.counterfactual(*query, trust_tables=trust_tables)
+    if isinstance(answer, Factor) and not as_json:
+        print_joint(answer, as_json=False)
     else:
-        print_table([[target, "value"], *answer.to_dict().items()], 1)
+        print_summaries([target], {target: answer}, None, as_json)

@@ -31,18 +31,17 @@ def cpt(source: str, name: str, counts: bool, output: str | None, as_json: bool)
       pgm cpt net.json Survived --counts
       pgm cpt asia dysp --output dysp.csv
     """
-    from pgm.cli.tables import put_table
-
-    check_table_output(output, as_json, source)
+    check_table_output(output, source)
     net: Any = read_network(source)
     child = net.variables[name]
-    if isinstance(child, pgm.Continuous):
-        frame = net.estimates(name) if counts else net.cpt(name).to_frame()
-        put_table(frame.reset_index(drop=frame.index.names == [None]), output, as_json)
-        return
-    table = net.counts(name) if counts else net.cpt(name)
-    if output is None and not as_json:
+    is_discrete = isinstance(child, pgm.Variable)
+    table = (net.counts if is_discrete else net.estimates)(name) if counts else net.cpt(name)
+    if output is None and not as_json and hasattr(table, "printed_rows"):
         click.echo(text_table(*table.printed_rows(most=None)))
         return
-    frame = table.to_frame().set_axis([f"{child.name}={state}" for state in child.states], axis=1)
-    put_table(frame.reset_index(drop=len(table.variables) == 1), output, as_json)
+    from pgm.cli.tables import put_table
+
+    frame = table.to_frame() if hasattr(table, "to_frame") else table
+    if is_discrete:
+        frame = frame.set_axis([f"{child.name}={state}" for state in child.states], axis=1)
+    put_table(frame.reset_index(drop=frame.index.names == [None]), output, as_json)

@@ -13,6 +13,8 @@ from pgm.cli.options import (
     encoding_option,
     json_option,
     memory_option,
+    not_with,
+    only_with,
     relabel_option,
     seed_option,
 )
@@ -45,7 +47,9 @@ from pgm.runtime.errors import InvalidInput
 )
 @click.option("--before", metavar="DECISION", help="When they are learned.  [default: the first]")
 @click.option("--search", is_flag=True, help="Find a good strategy, which may not be the best.")
-@click.option("--restarts", type=click.IntRange(min=0), metavar="N", help="Those of --search.")
+@click.option(
+    "--restarts", type=click.IntRange(min=0), metavar="N", help="Further runs of --search."
+)
 @seed_option
 @click.option("--all", "whole", is_flag=True, help=f"Print more than {MOST_ROWS_PRINTED} rows.")
 @click.option("-o", "--output", metavar="FILE", help="Save the network that follows the strategy.")
@@ -83,13 +87,11 @@ def decide(
       pgm decide oil --information Oil --before Drill
       pgm decide farm.net --search --seed 0
     """
-    _refuse_idle("--risk", risk, step=step)
-    _refuse_idle("--information", bool(information), before=before)
-    _refuse_idle("--search", search, restarts=restarts, seed=seed)
-    if search and information:
-        raise click.UsageError("--information needs the maximum, which --search may miss")
-    if output is not None:
-        check_output(output, MODELS, source)
+    only_with("--risk", "--step")
+    only_with("--information", "--before")
+    only_with("--search", "--restarts", "--seed")
+    not_with("--search", "may miss the maximum", "--information")
+    check_output(output, MODELS, source)
     diagram = read_source(source)
     if not isinstance(diagram, pgm.InfluenceDiagram):
         raise InvalidInput(f"{source} has no decisions or utilities, so there is nothing to decide")
@@ -146,12 +148,6 @@ def decide(
     if notes:
         click.echo("\nNotes:")
         click.echo("\n".join(f"  {note}" for note in notes))
-
-
-def _refuse_idle(flag: str, is_set: bool, **options: object) -> None:
-    for name, value in options.items():
-        if value is not None and not is_set:
-            raise click.UsageError(f"--{name} goes with {flag}")
 
 
 def _with_recall(

@@ -7,14 +7,14 @@ import click
 import pgm
 from pgm.cli.inputs import read_graph
 from pgm.cli.options import encoding_option, json_option, memory_option
-from pgm.cli.outputs import PICTURES, check_output
+from pgm.cli.outputs import PICTURES, check_output, picture_option, save_picture
 from pgm.cli.printing import print_json, print_table
 
 
 @click.command(short_help="How a graph differs from another.")
 @click.argument("source", metavar="GRAPH")
 @click.argument("other", metavar="OTHER")
-@click.option("--picture", metavar="FILE", help="Draw the differences: .png, .svg or .pdf.")
+@picture_option
 @memory_option
 @encoding_option
 @json_option
@@ -29,12 +29,9 @@ def diff(source: str, other: str, picture: str | None, as_json: bool) -> None:
       pgm diff learned.json expert.dagitty --picture differences.svg
       pgm diff "A -> B -> C" "A -> B <- C" --json
     """
-    if picture is not None:
-        check_output(picture, PICTURES, source, other)
+    check_output(picture, PICTURES, source, other)
     comparison = pgm.PDAG(read_graph(source)).compare(read_graph(other))
     if picture is not None:
-        from pgm.cli.draw import save_picture
-
         save_picture(comparison, picture)
     if as_json:
         parts = ["distance", "missing", "extra", "reversed"]

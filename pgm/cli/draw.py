@@ -11,7 +11,7 @@ import pgm
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
 from pgm.cli.inputs import read_source, split_names
 from pgm.cli.options import encoding_option, memory_option
-from pgm.cli.outputs import PICTURES, check_output
+from pgm.cli.outputs import DPI, PICTURES, check_output, save_picture
 
 _KINDS = [
     "graph",
@@ -26,7 +26,6 @@ _KINDS = [
     "risk_profile",
     "trellis",
 ]
-_DPI = 150
 
 
 def _as_shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -123,7 +122,14 @@ def _widths_in(
     metavar="FILE",
     help="A CSV file with the columns parent, child, and width or strength.",
 )
-@click.option("--dpi", type=click.IntRange(30, 1200), default=_DPI, show_default=True, metavar="N")
+@click.option(
+    "--dpi",
+    type=click.IntRange(30, 1200),
+    default=DPI,
+    show_default=True,
+    metavar="N",
+    help="Dots per inch of a PNG.",
+)
 @memory_option
 @encoding_option
 def draw(
@@ -158,16 +164,3 @@ def draw(
     for option in ("only", "exposure", "outcome"):
         options[option] = split_names(options[option], names) if options[option] else None
     save_picture(thing, output, **options)
-
-
-def save_picture(
-    thing: object, path: str, kind: str | None = None, dpi: int = _DPI, **options: Any
-) -> None:
-    """Draw with the options of `pgm.draw`, in the format that the path's extension gives."""
-    from pgm.formats.shared.atomic import atomic_path
-    from pgm.plot.figures import rendered
-    from pgm.plot.request import Request
-
-    content = rendered(thing, kind, Request(**options), path.lower()[-3:], dpi)
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(content)

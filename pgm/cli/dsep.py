@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from pgm.cli.inputs import read_graph, split_names
+from pgm.cli.inputs import read_graph
+from pgm.cli.nodes import given_nodes_option, read_given_nodes, read_x_and_y, x_and_y_arguments
 from pgm.cli.options import encoding_option, json_option, memory_option
-from pgm.cli.outputs import PICTURES, check_output
+from pgm.cli.outputs import PICTURES, check_output, picture_option, save_picture
 from pgm.cli.printing import print_json
 from pgm.core.independence import Independence
 from pgm.core.names import NameSet
@@ -16,17 +17,15 @@ from pgm.graphs.dag import DAG
 from pgm.graphs.dseparation.explanation import Explanation, separated_when_selected, verdict
 from pgm.graphs.dseparation.valves import Path
 from pgm.graphs.graph import Graph
-from pgm.runtime.errors import InvalidInput
 
 
 @click.command(short_help="Whether two sets of variables are d-separated, and why.")
 @click.argument("source", metavar="GRAPH")
-@click.argument("x", required=False)
-@click.argument("y", required=False)
-@click.option("-g", "--given", multiple=True, metavar="NAMES", help="The observed variables.")
+@x_and_y_arguments
+@given_nodes_option
 @click.option("--explain", is_flag=True, help="Show the pruning test, and an open path.")
 @click.option("--all-paths", is_flag=True, help="Explain, and list every path with its valves.")
-@click.option("--picture", metavar="FILE", help="Draw the explanation: .png, .svg or .pdf.")
+@picture_option
 @memory_option
 @encoding_option
 @json_option
@@ -42,7 +41,7 @@ def dsep(
 ) -> None:
     """Whether X and Y, which are names between commas, are d-separated.
 
-    GRAPH is a model, a graph file, or edges as text. In an undirected graph the question is plain
+    GRAPH is a model, a graph file, or edges as text. In an undirected graph the query is plain
     separation. X and Y default to the exposure and the outcome that the graph marks.
 
     \b
@@ -51,22 +50,18 @@ def dsep(
       pgm dsep "E -> R; E -> A; B -> A; A -> C" R B --given C --picture why.svg
       pgm dsep study.dagitty --json
     """
+    check_output(picture, PICTURES, source)
     graph = read_graph(source)
     if not isinstance(graph, DAG | Graph):
         graph = graph.to_dag()  # All the DAGs of a PDAG have the same d-separations.
-    xs, ys = _sides(graph, x, y)
-    zs = NameSet(split_names(given, graph))
-    for name in zs:
-        if "=" in name and name not in graph:
-            raise InvalidInput(f"separation takes no states: write --given {name.split('=')[0]}")
+    xs, ys = read_x_and_y(graph, x, y)
+    zs = NameSet(read_given_nodes(graph, given))
     reasons = None
     if explain or all_paths or picture:
         reasons = graph.explain_separation(xs, ys, zs, all_paths=all_paths)
     separated = graph.implies(Independence(xs, ys, zs))
     if picture:
-        from pgm.cli.draw import save_picture
-
-        save_picture(reasons, check_output(picture, PICTURES, source))
+        save_picture(reasons, picture)
     shown = reasons if explain or all_paths else None
     if as_json:
         answer = {"x": xs, "y": ys, "given": zs, "separated": separated}
@@ -77,14 +72,6 @@ def dsep(
         click.echo(shown)
     else:
         click.echo(verdict(graph, xs, ys, zs))
-
-
-def _sides(graph: DAG | Graph, x: str | None, y: str | None) -> tuple[NameSet, NameSet]:
-    if x is not None and y is not None:
-        return NameSet(split_names([x], graph)), NameSet(split_names([y], graph))
-    if x is None and graph.exposure and graph.outcome:
-        return graph.exposure, graph.outcome
-    raise click.UsageError("give both X and Y, or a graph that marks an exposure and an outcome")
 
 
 def _described(reasons: Explanation | None) -> dict[str, Any]:

@@ -9,20 +9,45 @@ from typing import Any
 import click
 
 import pgm
-from pgm.cli.columns import bins_option, read_bins, read_states, states_option, weights_option
+from pgm.cli.columns import (
+    bins_option,
+    continuous_option,
+    read_columns,
+    states_option,
+    weights_option,
+)
 from pgm.cli.inputs import read_dag, split_names
-from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
+from pgm.cli.nodes import (
+    read_x_and_y,
+    unobserved_option,
+    x_and_y_arguments,
+)
+from pgm.cli.options import (
+    LEVEL,
+    encoding_option,
+    json_option,
+    memory_option,
+    not_with,
+    seed_option,
+    typed_values,
+)
 from pgm.cli.printing import print_json
-from pgm.cli.questions import cause_and_outcome, unobserved_option
 
-_FOR_ESTIMATES = ("direct", "instrument", "assume", "level", "draws", "continuous", "seed")
+_FOR_ESTIMATES = (
+    "--direct",
+    "--instrument",
+    "--assume",
+    "--level",
+    "--draws",
+    "--continuous",
+    "--seed",
+)
 
 
 @click.command(short_help="Estimate or bound the effect of X on Y from a table.")
-@click.argument("table", metavar="TABLE")
 @click.argument("source", metavar="GRAPH")
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@click.argument("table", metavar="TABLE")
+@x_and_y_arguments
 @click.option(
     "-g", "--given", multiple=True, metavar="NAME=STATE", help="Only for such cases. Repeatable."
 )
@@ -37,7 +62,7 @@ _FOR_ESTIMATES = ("direct", "instrument", "assume", "level", "draws", "continuou
     type=click.Choice(["linear", "monotonicity"]),
     help="That effects are linear, or that the instrument moves all one way.",
 )
-@click.option("--level", type=float, metavar="P", help="That of the interval.  [default: 0.95]")
+@click.option("--level", type=LEVEL, metavar="LEVEL", help="That of the interval.  [default: 0.95]")
 @click.option("--draws", type=int, metavar="N", help="Bootstrap resamples.  [default: 2000]")
 @click.option(
     "--missing",
@@ -47,15 +72,15 @@ _FOR_ESTIMATES = ("direct", "instrument", "assume", "level", "draws", "continuou
 @unobserved_option
 @states_option
 @bins_option
-@click.option("--continuous", multiple=True, metavar="COLUMNS", help="Take these for numbers.")
+@continuous_option
 @weights_option
 @seed_option
 @memory_option
 @encoding_option
 @json_option
 def effect(
-    table: str,
     source: str,
+    table: str,
     x: str | None,
     y: str | None,
     given: tuple[str, ...],
@@ -63,6 +88,7 @@ def effect(
     unobserved: tuple[str, ...],
     states: tuple[str, ...],
     bins: tuple[str, ...],
+    continuous: tuple[str, ...],
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -73,21 +99,17 @@ def effect(
 
     \b
     Examples:
-      pgm effect cases.csv "smoke -> lung, bronc; lung, bronc -> dysp" bronc dysp --seed 1
-      pgm effect cases.csv "smoke -> bronc -> dysp; bronc <-> dysp" bronc dysp --bounds
+      pgm effect "smoke -> lung, bronc; lung, bronc -> dysp" cases.csv bronc dysp --seed 1
+      pgm effect "smoke -> bronc -> dysp; bronc <-> dysp" cases.csv bronc dysp --bounds
     """
     from pgm.cli.tables import read_table
 
-    options = {name: value for name, value in options.items() if value is not None and value != ()}
-    options = {name: value for name, value in options.items() if value is not False}
-    if bounds and (unused := [name for name in _FOR_ESTIMATES if name in options]):
-        raise click.UsageError(f"--{unused[0]} is for an estimate, so it does not go with --bounds")
+    not_with("--bounds", "gives no estimate", *_FOR_ESTIMATES)
+    options = typed_values(options)
     graph, rows = read_dag(source, "GRAPH"), read_table(table)
-    xs, ys = cause_and_outcome(graph, x, y)
+    xs, ys = read_x_and_y(graph, x, y)
     dag = pgm.DAG(graph, unobserved=split_names(unobserved, graph))
-    if "continuous" in options:
-        options["continuous"] = split_names(options["continuous"], dag)
-    options |= {"states": read_states(states, rows), "bins": read_bins(bins, rows)}
+    options |= read_columns(rows, states, bins, continuous)
     find = pgm.bound_effect if bounds else pgm.estimate_effect
     found = find(rows, dag, xs, ys, _conditions(given, dag), **options)
     if as_json:

@@ -7,12 +7,13 @@ where an argument is split.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import click
 
 import pgm
+from pgm.cli.options import together
 from pgm.core.continuous import Continuous
 from pgm.core.names import refuse_repeats
 from pgm.runtime.errors import FormatError, InvalidInput
@@ -22,19 +23,19 @@ if TYPE_CHECKING:
     from pgm.decision import InfluenceDiagram
     from pgm.model import Model
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 M = TypeVar("M")
 
 _WEIGHT = re.compile(r"(.+?):([^:,]+)(?:,|$)")
 
-_OPTIONS = [
-    click.option(
-        "-g",
-        "--given",
-        multiple=True,
-        metavar="NAME=STATE",
-        help="An observed state or number, or A|B for one of several. Repeatable.",
-    ),
+given_option = click.option(
+    "-g",
+    "--given",
+    multiple=True,
+    metavar="NAME=STATE",
+    help="An observed state or number, or A|B for one of several. Repeatable.",
+)
+evidence_options = together(
+    given_option,
     click.option(
         "-l",
         "--likelihood",
@@ -48,29 +49,21 @@ _OPTIONS = [
         metavar="FILE",
         help='Observed states: a UAI .evid file, or a .json file such as {"smoke": "yes"}.',
     ),
-]
-
-
-class Findings(NamedTuple):
-    """The `given` and `likelihood` of a question."""
-
-    given: dict[str, Any]
-    likelihood: dict[str, dict[State, float]]
-
-
-def evidence_options(command: Command) -> Command:
-    """Add the options whose values `read_findings` takes."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
+)
+"""The options whose values `read_findings` takes."""
 do_option = click.option(
     "--do",
     multiple=True,
     metavar="NAME=STATE",
     help="A state that is forced, or STATE:P,... to draw one. Repeatable.",
 )
+
+
+class Findings(NamedTuple):
+    """The `given` and `likelihood` of a query."""
+
+    given: dict[str, Any]
+    likelihood: dict[str, dict[State, float]]
 
 
 def intervened(model: M, do: tuple[str, ...]) -> M:
@@ -92,7 +85,7 @@ def read_interventions(model: Model, do: tuple[str, ...]) -> dict[str, Any]:
         if (typed := _WEIGHT.findall(rest)) and all(variable.matches(label) for label, _ in typed):
             drawn[text] = variable.name, _weights(variable, rest, "--do")
     states = tuple(text for text in do if text not in drawn)
-    forced = read_findings(model, states, (), None, option="--do").given
+    forced = read_findings(model, states, option="--do").given
     for name, probabilities in drawn.values():
         if forced.setdefault(name, probabilities) != probabilities:
             raise InvalidInput(f"{name} is forced in two ways")
@@ -102,8 +95,8 @@ def read_interventions(model: Model, do: tuple[str, ...]) -> dict[str, Any]:
 def read_findings(
     model: Model | InfluenceDiagram,
     given: tuple[str, ...],
-    likelihood: tuple[str, ...],
-    evidence: str | None,
+    likelihood: tuple[str, ...] = (),
+    evidence: str | None = None,
     option: str = "--given",
 ) -> Findings:
     """All the evidence on a command line. Two findings on one variable must agree."""

@@ -1,4 +1,4 @@
-"""`pgm explain`: which findings an answer hangs on."""
+"""`pgm explain`: which findings an answer depends on."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
-from pgm.cli.findings import findings_output_option, put_findings
-from pgm.cli.inputs import read_model
+from pgm.cli.findings import check_findings_output, findings_output_option, put_findings
+from pgm.cli.inputs import read_discrete_model
 from pgm.cli.options import encoding_option, json_option, memory_option
 
 
@@ -44,7 +44,8 @@ def explain(
     """
     if impacts and state is not None:
         raise click.UsageError("--impacts covers every state, so it takes no STATE")
-    model = intervened(read_model(source), do)
+    check_findings_output(output, source)
+    model = intervened(read_discrete_model(source), do)
     query = target, *read_findings(model, **evidence)
     found = model.impacts(*query) if impacts else model.explain(*query, state=state)
-    put_findings(found, source, output, as_json)
+    put_findings(found, output, as_json)

@@ -7,10 +7,16 @@ from typing import Any
 import click
 
 from pgm.cli.inputs import read_dag, split_names
+from pgm.cli.nodes import (
+    given_nodes_option,
+    read_given_nodes,
+    read_x_and_y,
+    unobserved_option,
+    x_and_y_arguments,
+)
 from pgm.cli.options import encoding_option, json_option, memory_option
-from pgm.cli.outputs import PICTURES, check_output
+from pgm.cli.outputs import PICTURES, check_output, picture_option, save_picture
 from pgm.cli.printing import print_json
-from pgm.cli.questions import cause_and_outcome, unobserved_option
 from pgm.core.names import listed
 from pgm.graphs.dag import DAG
 from pgm.graphs.identification import Hedge
@@ -19,12 +25,11 @@ from pgm.runtime.errors import NotIdentified
 
 @click.command(short_help="A formula for the effect of X on Y, or the hedge.")
 @click.argument("source", metavar="GRAPH")
-@click.argument("x", required=False)
-@click.argument("y", required=False)
-@click.option("-g", "--given", multiple=True, metavar="NAMES", help="Nodes that are observed too.")
+@x_and_y_arguments
+@given_nodes_option
 @unobserved_option
 @click.option("--latex", is_flag=True, help="Print the formula's LaTeX.")
-@click.option("-o", "--output", metavar="FILE", help="Draw the graph there, with any hedge.")
+@picture_option
 @memory_option
 @encoding_option
 @json_option
@@ -35,7 +40,7 @@ def identify(
     given: tuple[str, ...],
     unobserved: tuple[str, ...],
     latex: bool,
-    output: str | None,
+    picture: str | None,
     as_json: bool,
 ) -> None:
     """Write P(Y | do(X)) in terms of what can be observed.
@@ -46,15 +51,14 @@ def identify(
     \b
     Examples:
       pgm identify "Smoking -> Tar -> Cancer; Smoking <-> Cancer" Smoking Cancer
-      pgm identify "Z -> X -> Y; X <-> Y" X Y --output hedge.png
+      pgm identify "Z -> X -> Y; X <-> Y" X Y --picture hedge.png
       pgm identify asia lung dysp --unobserved smoke --latex
     """
-    if output is not None:
-        check_output(output, PICTURES, source)
+    check_output(picture, PICTURES, source)
     graph = read_dag(source, "GRAPH")
-    xs, ys = cause_and_outcome(graph, x, y)
+    xs, ys = read_x_and_y(graph, x, y)
     dag = DAG(graph, unobserved=split_names(unobserved, graph), exposure=xs, outcome=ys)
-    zs = split_names(given, dag)
+    zs = read_given_nodes(dag, given)
     answer: dict[str, Any] = {"x": xs, "y": ys, "given": zs}
     try:
         formula = dag.identify(given=zs)
@@ -64,10 +68,8 @@ def identify(
         facts = {"identified": True, "method": formula.method, "using": formula.using}
         facts |= {"formula": formula.text, "latex": formula.to_latex()}
         drawn, text = dag, facts["latex" if latex else "formula"]
-    if output is not None:
-        from pgm.cli.draw import save_picture
-
-        save_picture(drawn, output, given=zs)
+    if picture is not None:
+        save_picture(drawn, picture, given=zs)
     if as_json:
         print_json(answer | facts)
     else:

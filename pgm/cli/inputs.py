@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pgm
+from pgm.cli.options import ENCODING
 from pgm.cli.outputs import TABLES
 from pgm.core.names import listed, nearest, plain_text
 from pgm.formats.registry import FORMATS
@@ -17,11 +18,7 @@ from pgm.runtime.display import with_article
 from pgm.runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from pgm.bayesnet import DiscreteBayesNet
     from pgm.model import DiscreteModel, Model
-
-ENCODING = "pgm.encoding"
-"""Where `--encoding` is kept in the context."""
 
 
 def read_source(source: str) -> Any:
@@ -63,31 +60,34 @@ def _plainest(graph: pgm.PDAG) -> Any:
     return graph if graph.directed else pgm.Graph(graph)
 
 
-def read_any_model(source: str) -> Model:
+def _read_any_kind(source: str) -> Any:
+    """A table is no model, and the error of `load` lists the extensions that will do."""
+    return pgm.load(source) if _is_table(source) else read_source(source)
+
+
+def read_model(source: str) -> Model:
     """The model that an argument names."""
-    # A table is no model, and the error of `load` lists the extensions that will do.
-    model = pgm.load(source) if _is_table(source) else read_source(source)
-    if hasattr(model, "decisions"):
+    model = _read_any_kind(source)
+    if isinstance(model, pgm.Model):
+        return model
+    if isinstance(model, pgm.InfluenceDiagram):
         raise InvalidInput(
             f"{source} is an influence diagram, which has no distribution until its decisions are "
             "taken. `pgm decide` takes them, and with --output saves a network for this command"
         )
-    if hasattr(model, "transition"):
+    if isinstance(model, pgm.DynamicNet):
         raise InvalidInput(
             f"{source} is a dynamic network, whose commands are those of `pgm time`. "
             "`pgm time unroll` saves some steps as a network for this command"
         )
-    if not isinstance(model, pgm.Model):
-        raise InvalidInput(
-            f"{source} holds no probabilities, and this command needs a model. "
-            "`pgm learn --graph` fits a graph to data"
-        )
-    return model
+    raise InvalidInput(
+        f"{source} holds no probabilities, and this command needs a model. "
+        "`pgm learn --graph` fits a graph to data"
+    )
 
 
-def read_model(source: str) -> DiscreteModel:
-    """The model that an argument names, for a command that needs discrete variables."""
-    model = read_any_model(source)
+def require_discrete(model: Model, source: str) -> DiscreteModel:
+    """The model, if all its variables are discrete."""
     if isinstance(model, pgm.DiscreteModel):
         return model
     if isinstance(model, pgm.BayesNet):
@@ -100,25 +100,22 @@ def read_model(source: str) -> DiscreteModel:
     )
 
 
+def read_discrete_model(source: str) -> DiscreteModel:
+    """The model that an argument names, for a command that needs discrete variables."""
+    return require_discrete(read_model(source), source)
+
+
 def read_network(source: str) -> pgm.BayesNet:
     """The model that an argument names, for a command that needs CPTs."""
-    model = read_any_model(source)
-    if not isinstance(model, pgm.BayesNet):
-        raise InvalidInput(f"{source} has no CPTs, and this command needs a Bayesian network")
-    return model
-
-
-def read_discrete_network(source: str) -> DiscreteBayesNet:
-    """The same, for a command that needs nothing but CPTs."""
     model = read_model(source)
-    if not isinstance(model, pgm.bayesnet.DiscreteBayesNet):
+    if not isinstance(model, pgm.BayesNet):
         raise InvalidInput(f"{source} has no CPTs, and this command needs a Bayesian network")
     return model
 
 
 def read_dynamic(source: str) -> pgm.DynamicNet:
     """The dynamic network that an argument names."""
-    model = pgm.load(source) if _is_table(source) else read_source(source)
+    model = _read_any_kind(source)
     if not isinstance(model, pgm.DynamicNet):
         raise InvalidInput(
             f"{source} has no steps, and this command needs a dynamic network. "

@@ -11,32 +11,46 @@ from pgm.cli.columns import (
     bins_option,
     continuous_option,
     latent_option,
-    read_bins,
+    read_columns,
     read_latent,
-    read_states,
     states_option,
     weights_option,
 )
-from pgm.cli.info import summary
-from pgm.cli.inputs import read_dag, read_edge_list, split_names
+from pgm.cli.inputs import read_dag, split_names
+from pgm.cli.learning import (
+    CONSTRAINTS,
+    constraint_options,
+    print_learned,
+    prior_option,
+    read_search,
+)
 from pgm.cli.options import (
     encoding_option,
     ignore_option,
     json_option,
     memory_option,
+    not_with,
+    only_with,
     relabel_option,
     seed_option,
+    typed,
 )
-from pgm.cli.outputs import MODELS, check_output
-from pgm.cli.printing import print_facts, print_json
-from pgm.core.names import listed
+from pgm.cli.outputs import MODELS, check_output, model_output_option
 
-_EDGE_LISTS = {"required", "forbidden", "allowed"}
+_FOR_A_SEARCH = (
+    "--method",
+    "--score",
+    "--target",
+    "--start",
+    *CONSTRAINTS,
+    "--allowed",
+    "--ignore",
+)
 
 
 @click.command(short_help="Learn a Bayesian network from a table.")
 @click.argument("table", metavar="TABLE")
-@click.option("-o", "--output", metavar="FILE", help="Where to save it, such as net.json.")
+@model_output_option
 @click.option("--graph", metavar="GRAPH", help="Fit this graph (a file or text); learn none.")
 @click.option(
     "--method",
@@ -46,19 +60,11 @@ _EDGE_LISTS = {"required", "forbidden", "allowed"}
 @click.option("--score", metavar="NAME", help="What a search maximises, such as bic or bdeu.")
 @click.option("--target", metavar="NAME", help="The class variable of --method tan.")
 @click.option("--start", metavar="GRAPH", help="A DAG for the search to set out from.")
-@click.option("--max-parents", type=int, metavar="N", help="The most parents of any variable.")
-@click.option("--required", metavar="EDGES", help='Edges that must be there: "A -> B; C -> B".')
-@click.option("--forbidden", metavar="EDGES", help="Edges that must not be there.")
+@constraint_options
 @click.option(
     "--allowed", metavar="EDGES", help="The only others that may be; A -- B is either way."
 )
-@click.option(
-    "--prior",
-    "equivalent_sample_size",
-    type=click.FloatRange(min=0),
-    metavar="CASES",
-    help="The imagined cases behind each CPT; 0 is maximum likelihood.  [default: 1]",
-)
+@prior_option
 @states_option
 @bins_option
 @continuous_option
@@ -100,23 +106,15 @@ def learn(
     """
     from pgm.cli.tables import read_table
 
-    search = {name: value for name, value in search.items() if value is not None}
-    if graph is not None and (search or ignore):
-        options = listed(f"--{name.replace('_', '-')}" for name in search or ["ignore"])
-        raise click.UsageError(f"--graph fixes the graph, so it does not go with {options}")
-    if graph is None and latent:
-        raise click.UsageError("--latent names a node of --graph")
-    if output is not None:
-        check_output(output, MODELS, table, graph, search.get("start"))
+    not_with("--graph", "fixes the graph", *_FOR_A_SEARCH)
+    only_with("--graph", "--latent")
+    check_output(output, MODELS, table, graph, search["start"])
     rows = read_table(table)
-    shared: dict[str, Any] = {"states": read_states(states, rows), "weights": weights, "seed": seed}
-    shared["bins"] = read_bins(bins, rows)
-    shared["continuous"] = [
-        rows.names[rows.position(n)] for n in split_names(continuous, rows.names)
-    ]
+    shared = read_columns(rows, states, bins, continuous)
+    shared |= {"weights": weights, "seed": seed}
     if graph is None:
         passed_over = split_names(ignore, rows.names)
-        dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **_with_graphs(search))
+        dag = pgm.learn_structure(rows, ignore=passed_over, **shared, **read_search(search))
     else:
         dag = read_dag(graph, "--graph")
     net = pgm.BayesNet.fit(rows, dag, equivalent_sample_size, latent=read_latent(latent), **shared)
@@ -124,22 +122,6 @@ def learn(
         pgm.save(net, output, relabel=relabel)
 
     # Constraints and TAN direct edges that the cases alone would not.
-    settled = graph is not None or {*_EDGE_LISTS, "target"} & search.keys()
-    pattern = pgm.PDAG(dag) if settled else dag.cpdag()
-    facts = summary(net) | {"rows": len(rows.frame), "saved_as": output}
-    arrows, lines = sorted(pattern.directed), sorted(map(sorted, pattern.undirected))
-    if as_json:
-        print_json(facts | {"directed": arrows, "undirected": lines})
-        return
-    print_facts(facts, as_json=False)
-    edges = [*map(" -> ".join, arrows), *map(" -- ".join, lines)]
-    if edges:
-        click.echo("\n" + "\n".join(edges))
-
-
-def _with_graphs(search: dict[str, Any]) -> dict[str, Any]:
-    """The options of the search, with the graphs and lists of edges read."""
-    read = {name: read_edge_list(search[name]) for name in _EDGE_LISTS & search.keys()}
-    if "start" in search:
-        read["start"] = read_dag(search["start"], "--start")
-    return search | read
+    is_directed = typed("--graph", "--required", "--forbidden", "--allowed", "--target")
+    edges = (dag if is_directed else dag.cpdag()).arrows_and_lines()
+    print_learned(net, {"rows": len(rows.frame), "saved_as": output}, as_json, *edges)

@@ -7,17 +7,32 @@ from typing import Any
 import click
 
 import pgm
-from pgm.cli.columns import bins_option, read_bins, read_states, states_option, weights_option
-from pgm.cli.info import summary
+from pgm.cli.columns import (
+    bins_option,
+    read_columns,
+    states_option,
+    weights_option,
+)
 from pgm.cli.inputs import read_graph, split_names
-from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option, work_option
-from pgm.cli.outputs import MODELS, check_output
-from pgm.cli.printing import print_facts, print_json
+from pgm.cli.learning import (
+    print_learned,
+)
+from pgm.cli.options import (
+    LEVEL,
+    encoding_option,
+    ignore_option,
+    json_option,
+    memory_option,
+    not_with,
+    relabel_option,
+    work_option,
+)
+from pgm.cli.outputs import MODELS, check_output, model_output_option
 
 
 @click.command("learn-markov", short_help="Learn a Markov network from a table.")
 @click.argument("table", metavar="TABLE")
-@click.option("-o", "--output", metavar="FILE", help="Where to save it, such as mrf.json.")
+@model_output_option
 @click.option("--graph", metavar="GRAPH", help="Fit a factor to each of these edges; learn none.")
 @click.option("--scope", multiple=True, metavar="A,B,...", help="Fit this factor. Repeatable.")
 @click.option(
@@ -34,16 +49,18 @@ from pgm.cli.printing import print_facts, print_json
 )
 @click.option(
     "--alpha",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    metavar="P",
-    help="About the probability of any false edge.  [default: 0.05]",
+    type=LEVEL,
+    default=0.05,
+    show_default=True,
+    metavar="LEVEL",
+    help="About the probability of any false edge.",
 )
 @click.option("--guess", is_flag=True, help="Take a graph even if many others fit as well.")
 @click.option(
     "--penalty",
     type=click.FloatRange(min=0),
     default=1.0,
-    metavar="AMOUNT",
+    metavar="X",
     help="On the squared log weights; 0 is maximum likelihood.  [default: 1]",
 )
 @click.option(
@@ -56,6 +73,7 @@ from pgm.cli.printing import print_facts, print_json
 @bins_option
 @weights_option
 @ignore_option
+@relabel_option
 @memory_option
 @work_option
 @encoding_option
@@ -67,7 +85,7 @@ def learn_markov(
     scope: tuple[str, ...],
     tied: tuple[str, ...],
     inputs: tuple[str, ...],
-    alpha: float | None,
+    alpha: float,
     guess: bool,
     penalty: float,
     method: Any,
@@ -75,6 +93,7 @@ def learn_markov(
     bins: tuple[str, ...],
     weights: str | None,
     ignore: tuple[str, ...],
+    relabel: bool,
     as_json: bool,
 ) -> None:
     """Learn a Markov network's graph and factors from a table, or fit the factors that you name.
@@ -88,25 +107,19 @@ def learn_markov(
     from pgm.cli.tables import read_table
     from pgm.markov.parameters import as_scopes
 
-    is_given = graph is not None or scope or tied
-    if is_given and (alpha is not None or guess or ignore):
-        raise click.UsageError(
-            "--alpha, --guess and --ignore are for learning the graph, "
-            "which --graph, --scope and --tied fix"
-        )
-    if output is not None:
-        check_output(output, MODELS, table, graph)
+    for flag in "--graph", "--scope", "--tied":
+        not_with(flag, "fixes the graph", "--alpha", "--guess", "--ignore")
+    check_output(output, MODELS, table, graph)
     rows = read_table(table)
-    shared: dict[str, Any] = {"states": read_states(states, rows), "weights": weights}
-    shared["bins"] = read_bins(bins, rows)
+    shared = read_columns(rows, states, bins)
+    shared["weights"] = weights
     scopes: Any = [split_names([text], rows.names) for text in scope]
     if graph is not None:
         scopes = [*as_scopes(_undirected(graph)), *scopes] if scopes else _undirected(graph)
-    elif not is_given:
-        level: dict[str, Any] = {} if alpha is None else {"alpha": alpha}
+    elif not (scope or tied):
         passed_over = split_names(ignore, rows.names)
         scopes = pgm.learn_markov_structure(
-            rows, ignore=passed_over, guess=guess, **level, **shared
+            rows, alpha=alpha, ignore=passed_over, guess=guess, **shared
         )
     groups = [
         [split_names([text], rows.names) for text in group.split(";") if text.strip()]
@@ -117,17 +130,11 @@ def learn_markov(
         rows, scopes, penalty, tied=groups, inputs=given, method=method, **shared
     )
     if output is not None:
-        pgm.save(net, output)
+        pgm.save(net, output, relabel=relabel)
 
     fitted_by = net.fitting and net.fitting.method
-    facts = summary(net) | {"rows": len(rows.frame), "method": fitted_by, "saved_as": output}
-    lines = sorted(map(sorted, net.graph.edges))
-    if as_json:
-        print_json(facts | {"undirected": lines})
-        return
-    print_facts(facts, as_json=False)
-    if lines:
-        click.echo("\n" + "\n".join(map(" -- ".join, lines)))
+    facts = {"rows": len(rows.frame), "method": fitted_by, "saved_as": output}
+    print_learned(net, facts, as_json, undirected=net.graph.edges)
 
 
 def _undirected(source: str) -> pgm.Graph:

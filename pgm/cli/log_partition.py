@@ -7,9 +7,16 @@ from typing import Any
 import click
 
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
-from pgm.cli.inputs import read_any_model, read_model
-from pgm.cli.most_probable import effort_option
-from pgm.cli.options import encoding_option, json_option, memory_option, seed_option, work_option
+from pgm.cli.inputs import read_model, require_discrete
+from pgm.cli.options import (
+    effort_option,
+    encoding_option,
+    json_option,
+    memory_option,
+    only_with,
+    seed_option,
+    work_option,
+)
 from pgm.cli.printing import print_facts
 
 
@@ -32,7 +39,7 @@ def log_partition(
     source: str,
     do: tuple[str, ...],
     bounds: bool,
-    effort: float | None,
+    effort: float,
     anneal: bool,
     steps: int | None,
     seed: int | None,
@@ -49,20 +56,19 @@ def log_partition(
       pgm log-partition wide.uai --bounds --effort 10
       pgm log-partition wide.uai --bounds --anneal --seed 0
     """
-    if effort is not None and not bounds:
-        raise click.UsageError("--effort is for --bounds")
-    if (steps is not None or seed is not None) and not anneal:
-        raise click.UsageError("--steps and --seed are for --anneal")
+    only_with("--bounds", "--effort")
+    only_with("--anneal", "--steps", "--seed")
+    model = intervened(read_model(source), do)
+    findings = read_findings(model, **evidence)
     facts: dict[str, float] = {}
-    if bounds or anneal:
-        model = intervened(read_model(source), do)
-        findings = read_findings(model, **evidence)
-        if bounds:
-            facts |= model.bound_log_partition(*findings, effort=effort or 1)._asdict()
-        if anneal:
-            found = model.estimate_log_partition(*findings, steps=steps, seed=seed)
-            facts |= {"estimate": found.value, "error": found.error}
-    else:
-        anything = intervened(read_any_model(source), do)
-        facts["log_partition"] = anything.log_partition(*read_findings(anything, **evidence))
+    if bounds:
+        between = require_discrete(model, source).bound_log_partition(*findings, effort=effort)
+        facts |= between._asdict()
+    if anneal:
+        found = require_discrete(model, source).estimate_log_partition(
+            *findings, steps=steps, seed=seed
+        )
+        facts |= {"estimate": found.value, "error": found.error}
+    if not (bounds or anneal):
+        facts["log_partition"] = model.log_partition(*findings)
     print_facts({name: x if as_json else f"{x:.10g}" for name, x in facts.items()}, as_json)

@@ -9,9 +9,17 @@ import click
 
 import pgm
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
-from pgm.cli.inputs import read_any_model, read_model, split_names
-from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
-from pgm.cli.outputs import PICTURES, check_output
+from pgm.cli.inputs import read_model, require_discrete, split_names
+from pgm.cli.options import (
+    effort_option,
+    encoding_option,
+    json_option,
+    memory_option,
+    not_with,
+    only_with,
+    seed_option,
+)
+from pgm.cli.outputs import PICTURES, check_output, save_picture
 from pgm.cli.printing import print_facts, print_json, print_table
 from pgm.core.variable import State
 from pgm.runtime.arrays import SMALLEST
@@ -22,13 +30,6 @@ if TYPE_CHECKING:
     from pgm.model.wide import BestFound
 
 _WORK_FOR_A_PROBABILITY = 1e10  # Some seconds. The assignment should not wait minutes for log Z.
-
-effort_option = click.option(
-    "--effort",
-    type=click.FloatRange(min=0, min_open=True),
-    metavar="X",
-    help="Work this many times as long as by default.",
-)
 
 
 @click.command("most-probable", short_help="The most probable joint states.")
@@ -57,7 +58,7 @@ def most_probable(
     over: tuple[str, ...],
     top: int | None,
     search: bool,
-    effort: float | None,
+    effort: float,
     seed: int | None,
     output: str | None,
     as_json: bool,
@@ -75,27 +76,21 @@ def most_probable(
       pgm most-probable wide.uai --search --effort 10 --seed 0
       pgm most-probable grid.json --output labels.png
     """
-    if search and (over or top):
-        raise click.UsageError(
-            "--search finds one state of all the variables: drop --over and --top"
-        )
-    if not search and (effort is not None or seed is not None):
-        raise click.UsageError("--effort and --seed are for --search")
-    if output is not None:
-        if top or (as_json and not search):
-            raise click.UsageError("--output writes one assignment: drop --top and --json")
-        check_output(output, (".json", *PICTURES), source, evidence["evidence"])
-    model: Any = read_any_model(source)
-    if not isinstance(model, pgm.DiscreteModel) and (
-        search or top or not isinstance(model, pgm.BayesNet)
-    ):
-        model = read_model(source)  # This says why it will not do.
+    not_with("--search", "finds one state of all the variables", "--over", "--top")
+    only_with("--search", "--effort", "--seed")
+    not_with("--output", "writes one assignment", "--top")
+    if not search:
+        not_with("--output", "writes the assignment in place of printing it", "--json")
+    check_output(output, (".json", *PICTURES), source, evidence["evidence"])
+    model: Any = read_model(source)
+    if search or top or not isinstance(model, pgm.BayesNet):
+        require_discrete(model, source)
     model = intervened(model, do)
     if output and output.lower().endswith(PICTURES) and (over or not hasattr(model, "image")):
         raise InvalidInput("only a whole grid's assignment is a picture: write a .json file")
     findings = read_findings(model, **evidence)
     if search:
-        found = model.search_most_probable(*findings, effort=effort or 1, seed=seed)
+        found = model.search_most_probable(*findings, effort=effort, seed=seed)
         if output is not None:
             _write(output, model, found.assignment, findings.given)
         _print_found(found, output is None, as_json)
@@ -158,8 +153,6 @@ def _write(
 ) -> None:
     """A picture, or JSON that `--evidence` reads."""
     if path.lower().endswith(PICTURES):
-        from pgm.cli.draw import save_picture
-
         save_picture(model, path, assignment=assignment, given=given)
         return
     import json

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pgm
-from pgm.cli.inputs import read_any_model, read_model, split_names
-from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option
+from pgm.cli.inputs import read_model, require_discrete, split_names
+from pgm.cli.options import encoding_option, ignore_option, json_option, keep_option, memory_option
 from pgm.cli.outputs import check_table_output, table_output_option
-from pgm.runtime.errors import Advice, InvalidInput
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 @click.argument("table", metavar="TABLE")
 @click.argument("targets", nargs=-1)
 @ignore_option
-@click.option("--keep", multiple=True, metavar="COLUMNS", help="Columns to copy, such as an id.")
+@keep_option
 @click.option(
     "--impossible",
     type=click.Choice(["error", "nan", "blank"]),
@@ -68,15 +67,13 @@ def predict(
       pgm predict net.json new.csv Survived --keep PassengerId --output scored.csv
       pgm predict asia gaps.csv --output filled.csv
     """
-    import pandas as pd
+    from pgm.cli.tables import kept_columns, put_table, read_table, side_by_side
 
-    from pgm.cli.tables import put_table, read_table
-
-    check_table_output(output, as_json, table)
-    model: Any = read_any_model(source)
+    check_table_output(output, table)
+    model: Any = read_model(source)
     is_network = isinstance(model, pgm.DiscreteModel | pgm.BayesNet)
     if not (targets or is_network):
-        model = read_model(source)  # This says why it will not do.
+        require_discrete(model, source)
     rows = read_table(table)
     kept = [rows.position(name) for name in split_names(keep, rows.names)]
     used = {rows.find(name) for name in model.variables}
@@ -84,7 +81,7 @@ def predict(
     options = {"impossible": "error" if impossible == "error" else "nan", "ignore": passed_over}
     options |= {"unseen": unseen} if is_network else {}
     if not targets:
-        result = model.impute(rows, **options)
+        result = side_by_side(kept_columns(rows, []), model.impute(rows, **options))
     else:
         names = [model.variables[name].name for name in split_names(targets, model.variables)]
         found = model.predict_proba(rows, names[0] if len(names) == 1 else names, **options)
@@ -92,14 +89,7 @@ def predict(
             _answers(rows, model.variables[name], found if len(names) == 1 else found[name])
             for name in names
         ]
-        result = pd.concat([rows.frame.iloc[:, kept].reset_index(drop=True), *answers], axis=1)
-        if result.columns.has_duplicates:
-            twice = result.columns[result.columns.duplicated()][0]
-            raise InvalidInput(
-                f"the result would have two columns named {twice}", Advice("keep only one")
-            )
-    if not pd.api.types.is_integer_dtype(rows.frame.index):  # The file's first column had no name.
-        result.insert(0, "", rows.frame.index)
+        result = side_by_side(kept_columns(rows, kept), *answers)
     put_table(result, output, as_json)
 
 

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 from pgm.bayesnet import DiscreteBayesNet
+from pgm.cli.distributions import print_each, print_joint, print_summaries
 from pgm.cli.evidence import Findings, do_option, evidence_options, intervened, read_findings
-from pgm.cli.inputs import read_any_model, split_names
-from pgm.cli.options import encoding_option, json_option, memory_option, seed_option, work_option
-from pgm.cli.printing import print_json, print_table
+from pgm.cli.inputs import read_model, split_names
+from pgm.cli.options import (
+    LEVEL,
+    encoding_option,
+    json_option,
+    memory_option,
+    seed_option,
+    work_option,
+)
+from pgm.cli.printing import print_json
 from pgm.core.factor import Factor
 from pgm.model import DiscreteModel, Model
 from pgm.runtime.errors import Advice, NotConverged
-from pgm.runtime.memory import require_memory
 
 if TYPE_CHECKING:
-    from pgm.core.joint_mixture import JointMixture
-    from pgm.core.mixtures import Mixture
     from pgm.inference.sampling.chains import Chains
-
-_BYTES_A_PRINTED_CELL = 200
 
 
 @click.command(short_help="Exact posterior distributions.")
@@ -41,14 +43,14 @@ _BYTES_A_PRINTED_CELL = 200
 )
 @click.option(
     "--interval",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=LEVEL,
     metavar="LEVEL",
     help="For a learned network, credible intervals at this level, such as 0.95.",
 )
 @click.option(
     "--range",
-    "level",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    "mass",
+    type=LEVEL,
     metavar="LEVEL",
     help="For a continuous variable, the range that holds this much probability, such as 0.9.",
 )
@@ -65,7 +67,7 @@ def query(
     plan: bool,
     gibbs: int | None,
     interval: float | None,
-    level: float | None,
+    mass: float | None,
     seed: int | None,
     as_json: bool,
     **evidence: Any,
@@ -83,11 +85,13 @@ def query(
       pgm query munin2.bif.gz --json
       pgm query grid.uai --evidence grid.uai.evid --memory-limit 16GiB
     """
-    model = intervened(read_any_model(source), do)
+    model = intervened(read_model(source), do)
     names = split_names(targets, model.variables)
     findings = read_findings(model, **evidence)
-    if level is not None and (isinstance(model, DiscreteModel) or (len(names) > 1 and not each)):
-        raise click.UsageError("--range is for continuous variables, each on its own: use --each")
+    if mass is not None and isinstance(model, DiscreteModel):
+        raise click.UsageError("--range is for continuous variables, and this model has none")
+    if mass is not None and len(names) > 1 and not each:
+        raise click.UsageError("--range is for each variable on its own: use --each")
     if interval is not None:
         if plan or gibbs or not names or not isinstance(model, DiscreteBayesNet):
             raise click.UsageError("--interval is for named TARGETS of a discrete network, alone")
@@ -95,37 +99,37 @@ def query(
     elif not isinstance(model, DiscreteModel):
         if plan or gibbs is not None:
             raise click.UsageError("--plan and --gibbs need a model of discrete variables")
-        _print_continuous(model, names, findings, each, level, as_json)
+        _print_continuous(model, names, findings, each, mass, as_json)
     elif gibbs is not None:
         if plan or (len(names) > 1 and not each):
             raise click.UsageError("--gibbs has no plan and no joint distribution: use --each")
         shown = [model.variables[name].name for name in names or model.variables]
         chains = model.gibbs(gibbs, **findings._asdict(), keep=0, seed=seed)
-        _print_each(
+        print_each(
             shown, {"estimate": _checked_marginals(chains), "error": chains.errors()}, as_json
         )
     elif plan:
         if not names or (each and len(names) > 1):
             raise click.UsageError("--plan is for one distribution: name TARGETS, without --each")
-        steps = model.plan(names, *findings)
-        if as_json:
-            costs: dict[str, object] = {
-                "width": steps.width,
-                "cells": steps.cells,
-                "memory": steps.memory,
-            }
-            if steps.contraction:
-                costs["contraction"] = steps.contraction._asdict()
-            print_json({"steps": [step._asdict() for step in steps.steps], **costs})
-        else:
-            click.echo(steps)
+        _print_plan(model, names, findings, as_json)
     elif not names:
-        _print_each(list(model.variables), {"probability": model.marginals(*findings)}, as_json)
+        print_each(list(model.variables), {"probability": model.marginals(*findings)}, as_json)
     elif each or (as_json and len(names) == 1):
         posteriors = {name: model.query(name, *findings) for name in names}
-        _print_each(list(posteriors), {"probability": posteriors}, as_json)
+        print_each(list(posteriors), {"probability": posteriors}, as_json)
     else:
-        _print_joint(model.query(names, *findings), as_json)
+        print_joint(model.query(names, *findings), as_json)
+
+
+def _print_plan(model: DiscreteModel, names: list[str], findings: Findings, as_json: bool) -> None:
+    plan = model.plan(names, *findings)
+    if not as_json:
+        click.echo(plan)
+        return
+    costs: dict[str, object] = {"width": plan.width, "cells": plan.cells, "memory": plan.memory}
+    if plan.contraction:
+        costs["contraction"] = plan.contraction._asdict()
+    print_json({"steps": [step._asdict() for step in plan.steps], **costs})
 
 
 def _print_continuous(
@@ -133,18 +137,18 @@ def _print_continuous(
     names: list[str],
     findings: Findings,
     each: bool,
-    level: float | None,
+    mass: float | None,
     as_json: bool,
 ) -> None:
     """The answer of a model that has continuous variables."""
     if len(names) > 1 and not each:
-        _print_joint(model.query(names, *findings), as_json)
+        print_joint(model.query(names, *findings), as_json)
     elif names:
-        _print_summaries(
-            names, {name: model.query(name, *findings) for name in names}, level, as_json
+        print_summaries(
+            names, {name: model.query(name, *findings) for name in names}, mass, as_json
         )
     else:
-        _print_summaries(list(model.variables), model.marginals(*findings), level, as_json)
+        print_summaries(list(model.variables), model.marginals(*findings), mass, as_json)
 
 
 def _print_intervals(
@@ -166,7 +170,7 @@ def _print_intervals(
         ]
         for place, column in enumerate(columns.values()):
             column[variable.name] = Factor(variable, [found[place] for found in intervals])
-    _print_each([variable.name for variable in variables], dict(columns), as_json)
+    print_each([variable.name for variable in variables], dict(columns), as_json)
 
 
 def _checked_marginals(chains: Chains) -> Mapping[str, Factor]:
@@ -183,73 +187,3 @@ def _as_rerun(advice: Advice, chains: Chains) -> Advice:
     if advice.function == "extend":
         return Advice(advice.action, gibbs=chains.sweeps + cast("int", advice.arguments["sweeps"]))
     return Advice(advice.action, **advice.arguments)
-
-
-def _print_each(names: list[str], columns: dict[str, Mapping[str, Factor]], as_json: bool) -> None:
-    """Each column has a figure for every state of every named variable."""
-    figures = {
-        heading: {name: column[name].to_dict() for name in names}
-        for heading, column in columns.items()
-    }
-    first, *others = figures.values()
-    if as_json:
-        print_json(figures if others else first)
-    else:
-        _print_by_variable(names, "state", figures)
-
-
-def _print_summaries(
-    names: list[str], marginals: Mapping[str, Factor | Mixture], level: float | None, as_json: bool
-) -> None:
-    """The mean and sd of each continuous variable, and the probabilities of each discrete one."""
-    figures: dict[str, dict[Any, float]] = {name: marginals[name].to_dict() for name in names}
-    for name, own in figures.items():
-        if level is not None and not isinstance(posterior := marginals[name], Factor):
-            own |= posterior.interval(level)._asdict()
-    if as_json:
-        print_json(figures)
-    else:
-        _print_by_variable(list(figures), "figure", {"value": figures})
-
-
-def _print_by_variable(
-    names: list[str], label_heading: str, columns: dict[str, dict[str, dict[Any, float]]]
-) -> None:
-    """A row for each label of each variable. A column maps names, then labels, to figures."""
-    first = next(iter(columns.values()))
-    rows = [
-        ["" if position else name, str(label), *(own[name][label] for own in columns.values())]
-        for name in names
-        for position, label in enumerate(first[name])
-    ]
-    print_table([["variable", label_heading, *columns], *rows], 2)
-
-
-def _print_joint(joint: Factor | JointMixture, as_json: bool) -> None:
-    if not isinstance(joint, Factor):
-        if as_json:
-            table = joint.to_frame().reset_index().astype(object)
-            print_json(table.where(table.notna(), None).to_dict("records"))
-        else:
-            click.echo(joint)
-        return
-    names = joint.names
-    size = _BYTES_A_PRINTED_CELL * joint.values.size * (len(names) + 1)
-    require_memory(
-        size,
-        "printing the joint distribution",
-        Advice("print each target's own", each=True),
-        Advice("name fewer targets"),
-    )
-    states = product(*(variable.states for variable in joint.variables))
-    cells = zip(states, joint.values.ravel().tolist(), strict=True)
-    if as_json:
-        print_json(
-            [
-                {"assignment": dict(zip(names, labels, strict=True)), "probability": probability}
-                for labels, probability in cells
-            ]
-        )
-    else:
-        rows = [[*map(str, labels), probability] for labels, probability in cells]
-        print_table([[*names, "probability"], *rows], len(names))

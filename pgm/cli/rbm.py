@@ -13,7 +13,14 @@ from pgm.cli.failures import Commands
 from pgm.cli.info import summary
 from pgm.cli.inputs import read_source
 from pgm.cli.matrices import file_of, read_data
-from pgm.cli.options import encoding_option, ignore_option, json_option, memory_option, seed_option
+from pgm.cli.options import (
+    encoding_option,
+    ignore_option,
+    json_option,
+    memory_option,
+    seed_option,
+    typed_values,
+)
 from pgm.cli.outputs import check_output, check_table_output, table_output_option
 from pgm.cli.printing import print_facts
 from pgm.data.matrix import is_table, read_matrix
@@ -125,7 +132,7 @@ def train(
     """
     check_output(output, [".npz", ".json", ".json.gz"], file_of(data), valid and file_of(valid))
     rows = read_data(data, divide_by, ignore)
-    options = {name: value for name, value in options.items() if value is not None}
+    options = typed_values(options)
     options["visible_units"] = _kinds(rows, visible_units, units)
     options["valid"] = None if valid is None else read_data(valid, divide_by, ignore)
     if len(hidden) > 1:
@@ -171,7 +178,7 @@ def encode(
     Examples:
       pgm rbm encode rbm.npz votes.csv --output features.csv
     """
-    check_table_output(output, as_json, file_of(data))
+    check_table_output(output, file_of(data))
     machine = _read_machine(source)
     lowest, top = _ends(machine)
     features = machine.encode(read_data(data, divide_by, names=lowest.visible_names))
@@ -204,7 +211,7 @@ def fill(
     Examples:
       pgm rbm fill rbm.npz stars.npz --output predicted.csv
     """
-    check_table_output(output, as_json, file_of(data))
+    check_table_output(output, file_of(data))
     if not isinstance(machine := _read_machine(source), pgm.RBM):
         raise InvalidInput(f"{source} holds a stack, and this command needs a single RBM")
     rows = read_data(data, divide_by, names=machine.visible_names)
@@ -243,7 +250,7 @@ def generate(
     Examples:
       pgm rbm generate rbm.npz 100 --seed 0 --output dreams.csv
     """
-    check_table_output(output, as_json)
+    check_table_output(output)
     machine = _read_machine(source)
     rows, lowest = machine.generate(count, steps=steps, seed=seed, check=check), _ends(machine)[0]
     binary = lowest.visible_units == "binary"

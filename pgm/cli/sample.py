@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
-from pgm.cli.inputs import read_any_model
+from pgm.cli.inputs import read_model
 from pgm.cli.options import encoding_option, json_option, memory_option, seed_option
 from pgm.cli.outputs import check_table_output, table_output_option
 
@@ -42,7 +42,7 @@ def sample(
     """
     from pgm.cli.tables import put_table
 
-    check_table_output(output, as_json)
-    model = intervened(read_any_model(source), do)
+    check_table_output(output)
+    model = intervened(read_model(source), do)
     given, likelihood = read_findings(model, **evidence)
     put_table(model.sample(count, given=given, likelihood=likelihood, seed=seed), output, as_json)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from pgm.cli.evidence import intervened, read_findings
-from pgm.cli.findings import findings_output_option, put_findings
-from pgm.cli.inputs import read_model, split_names
+from pgm.cli.findings import check_findings_output, findings_output_option, put_findings
+from pgm.cli.inputs import read_discrete_model, split_names
 from pgm.cli.options import encoding_option, json_option, memory_option
 
 
@@ -46,11 +46,10 @@ def scenarios(
       pgm scenarios asia lung,bronc -s smoke=yes -s smoke=yes,xray=yes
       pgm scenarios asia smoke -s lung=yes --do lung=yes --output seeing_and_doing.png
     """
-    model = read_model(source)
+    check_findings_output(output, source)
+    model = read_discrete_model(source)
     columns: dict[str, Any] = {"no evidence": {}}
-    columns |= {
-        text: read_findings(model, (text,), (), None, "--scenario").given for text in scenario
-    }
+    columns |= {text: read_findings(model, (text,), option="--scenario").given for text in scenario}
     columns |= {f"do({text})": intervened(model, (text,)) for text in do}
     names = split_names(targets, model.variables) or None
-    put_findings(model.compare(columns, names), source, output, as_json)
+    put_findings(model.compare(columns, names), output, as_json)

@@ -1,4 +1,4 @@
-"""`pgm sensitivity`: which of a network's numbers an answer hangs on."""
+"""`pgm sensitivity`: which of a network's numbers an answer depends on most."""
 
 from __future__ import annotations
 
@@ -7,23 +7,21 @@ from typing import Any
 import click
 
 from pgm.cli.evidence import do_option, evidence_options, intervened, read_findings
-from pgm.cli.findings import findings_output_option, put_findings
-from pgm.cli.inputs import read_discrete_network
+from pgm.cli.findings import check_findings_output, findings_output_option, put_findings
+from pgm.cli.inputs import read_network, require_discrete
 from pgm.cli.options import encoding_option, json_option, memory_option
 
 
-@click.command(short_help="Which numbers an answer hangs on: a tornado table.")
+@click.command(short_help="Which numbers an answer depends on most.")
 @click.argument("source", metavar="MODEL")
 @click.argument("target")
 @click.argument("state")
 @evidence_options
 @do_option
 @click.option(
-    "--spread", default=0.5, show_default=True, metavar="X", help="The share that each is off by."
+    "--spread", default=0.5, show_default=True, metavar="X", help="How far off each is: 0.5 is 50%."
 )
-@click.option(
-    "--derivatives", is_flag=True, help="The slope by each number, in place of its swing."
-)
+@click.option("--derivatives", is_flag=True, help="Derivatives, in place of swings.")
 @findings_output_option
 @memory_option
 @encoding_option
@@ -46,7 +44,8 @@ def sensitivity(
       pgm sensitivity asia lung yes --given xray=yes
       pgm sensitivity asia lung yes --given xray=yes --spread 0.2 --output tornado.svg
     """
-    net = intervened(read_discrete_network(source), do)
+    check_findings_output(output, source)
+    net: Any = intervened(require_discrete(read_network(source), source), do)
     query = target, state, *read_findings(net, **evidence)
     found = net.sensitivity(*query) if derivatives else net.tornado(*query, spread=spread)
-    put_findings(found, source, output, as_json)
+    put_findings(found, output, as_json)

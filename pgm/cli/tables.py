@@ -23,6 +23,7 @@ from pgm.data.csv_layout import SEPARATORS
 from pgm.data.frames import UserTable, is_other_format
 from pgm.formats.shared.atomic import atomic_path
 from pgm.runtime.budget import block_length
+from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.parallel import spans
 
 _FORMULA = re.compile(r"\s*'*[-=+@]")
@@ -39,6 +40,25 @@ def read_table(path: str, empty_lines: bool = False) -> UserTable:
         return UserTable(read_delimited(path, empty_lines), verbatim=True)
     stream = io.TextIOWrapper(sys.stdin.buffer, ENCODING, newline="")
     return UserTable(read_stream(stream, "standard input", empty_lines), verbatim=True)
+
+
+def side_by_side(*parts: pd.DataFrame) -> pd.DataFrame:
+    """The columns of tables that have the same rows, such as those of `--keep` and the answers."""
+    joined = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    if joined.columns.has_duplicates:
+        twice = joined.columns[joined.columns.duplicated()][0]
+        raise InvalidInput(
+            f"the result would have two columns named {twice}", Advice("keep only one")
+        )
+    return joined
+
+
+def kept_columns(rows: UserTable, positions: list[int]) -> pd.DataFrame:
+    """These columns, after the rows' names if the file's first column had no heading."""
+    kept = rows.frame.iloc[:, positions].reset_index(drop=True)
+    if not pd.api.types.is_integer_dtype(rows.frame.index):
+        kept.insert(0, "", rows.frame.index)
+    return kept
 
 
 def put_table(frame: pd.DataFrame, output: str | None, as_json: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,23 +13,36 @@ from pgm.cli.options import (
     encoding_option,
     ignore_option,
     json_option,
+    keep_option,
     memory_option,
     relabel_option,
     seed_option,
+    together,
 )
-from pgm.cli.outputs import MODELS, PICTURES, check_output, check_table_output, table_output_option
+from pgm.cli.outputs import (
+    MODELS,
+    PICTURES,
+    check_output,
+    check_table_output,
+    picture_option,
+    save_picture,
+    table_output_option,
+)
 from pgm.cli.time_learning import by_option, learn, refit
-from pgm.runtime.errors import Advice, InvalidInput
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgm.dynamic.results import Posteriors
 
-Command = Callable[..., None]
-
-targets_argument = click.argument("targets", nargs=-1)
-plot_option = click.option("--plot", metavar="FILE", help="Draw them too, as .png, .svg or .pdf.")
+_model_and_table = together(
+    click.argument("source", metavar="MODEL"),
+    click.argument("table", metavar="TABLE"),
+    by_option,
+    ignore_option,
+)
+_targets_argument = click.argument("targets", nargs=-1)
+_output_options = together(table_output_option, memory_option, encoding_option, json_option)
 
 
 @click.group(cls=Commands, short_help="Dynamic networks, hidden Markov models and Kalman filters.")
@@ -42,32 +54,9 @@ def time() -> None:
     \b
     Examples:
       pgm time learn weeks.csv --graph "Wear[-1] -> Wear -> Noise" --latent Wear=2 -o wear.json
-      pgm time smooth wear.json weeks.csv Wear --keep week --plot wear.png
+      pgm time smooth wear.json weeks.csv Wear --keep week --picture wear.png
       pgm time forecast wear.json weeks.csv --steps 4 --ignore week
     """
-
-
-def _about_a_table(function: Command) -> Command:
-    """The arguments and options of every command that reads sequences and prints a table."""
-    for decorator in reversed(
-        [
-            click.argument("source", metavar="MODEL"),
-            click.argument("table", metavar="TABLE"),
-            by_option,
-            ignore_option,
-            table_output_option,
-            memory_option,
-            encoding_option,
-            json_option,
-        ]
-    ):
-        function = decorator(function)
-    return function
-
-
-keep_option = click.option(
-    "--keep", multiple=True, metavar="COLUMNS", help="Columns to copy, such as a date."
-)
 
 
 class _Job:
@@ -83,16 +72,14 @@ class _Job:
         as_json: bool,
         keep: tuple[str, ...] = (),
         targets: tuple[str, ...] = (),
-        plot: str | None = None,
+        picture: str | None = None,
     ) -> None:
-        import pandas as pd
-
-        from pgm.cli.tables import read_table
+        from pgm.cli.tables import kept_columns, read_table
         from pgm.data.frames import UserTable
 
-        check_table_output(output, as_json, table)
-        self._output, self._as_json = output, as_json
-        self._plot = None if plot is None else check_output(plot, PICTURES)
+        check_table_output(output, table)
+        check_output(picture, PICTURES)
+        self._output, self._as_json, self._picture = output, as_json, picture
         self.model, self.rows = read_dynamic(source), read_table(table, empty_lines=True)
         rows, variables = self.rows, self.model.variables
         kept = [*([] if by is None else [by]), *split_names(keep, rows.names)]
@@ -102,9 +89,7 @@ class _Job:
         used |= set(map(rows.position, ignored if by is None else [*ignored, by]))
         copied = [rows.frame.columns[position] for position in positions if position not in used]
         self.options: dict[str, Any] = {"by": by, "ignore": ignored}
-        self._labels = rows.frame.iloc[:, positions].reset_index(drop=True)
-        if not pd.api.types.is_integer_dtype(rows.frame.index):  # The first column had no name.
-            self._labels.insert(0, "", rows.frame.index)
+        self._labels = kept_columns(rows, positions)
         if copied:  # As the index they are no variables, but still tell of the rows' order.
             self.rows = UserTable(rows.frame.set_index(copied, append=True), rows.verbatim)
             self.rows.from_file = rows.from_file
@@ -114,40 +99,31 @@ class _Job:
         """By default, those of the variables that are not always observed."""
         import pandas as pd
 
-        from pgm.cli.draw import save_picture
-
         names, parts = list(found) if self.targets else found.unknown or list(found), []
         for name in names:
             is_number = isinstance(found.variables[name], pgm.Continuous)
             frame = found[name]
             headings = [f"{part}({name})" if is_number else f"P({name}={part})" for part in frame]
             parts.append(frame.set_axis(headings, axis=1))
-        if self._plot is not None:
-            save_picture(found, self._plot, only=self.targets)
+        if self._picture is not None:
+            save_picture(found, self._picture, only=self.targets)
         result = pd.concat(parts, axis=1)
         self.put(result, result.index.to_frame(index=False) if found.kind == "forecast" else None)
 
     def put(self, result: pd.DataFrame, labels: pd.DataFrame | None = None) -> None:
         """Print or write the result beside the labels of its rows: by default, the kept columns."""
-        import pandas as pd
-
-        from pgm.cli.tables import put_table
+        from pgm.cli.tables import put_table, side_by_side
 
         labels = self._labels if labels is None else labels
-        result = pd.concat([labels, result.reset_index(drop=True)], axis=1)
-        if result.columns.has_duplicates:
-            twice = result.columns[result.columns.duplicated()][0]
-            raise InvalidInput(
-                f"the result would have two columns named {twice}", Advice("keep only one")
-            )
-        put_table(result, self._output, self._as_json)
+        put_table(side_by_side(labels, result), self._output, self._as_json)
 
 
 @time.command("filter", short_help="Each step's posteriors, given the rows up to it.")
-@_about_a_table
-@targets_argument
+@_model_and_table
+@_targets_argument
 @keep_option
-@plot_option
+@picture_option
+@_output_options
 def filter_(**options: Any) -> None:
     """The posteriors of TARGETS at each step, given that row and the earlier ones.
 
@@ -162,10 +138,11 @@ def filter_(**options: Any) -> None:
 
 
 @time.command(short_help="Each step's posteriors, given its whole sequence.")
-@_about_a_table
-@targets_argument
+@_model_and_table
+@_targets_argument
 @keep_option
-@plot_option
+@picture_option
+@_output_options
 def smooth(**options: Any) -> None:
     """The posteriors of TARGETS at each step, given all the rows of its sequence.
 
@@ -173,16 +150,17 @@ def smooth(**options: Any) -> None:
 
     \b
     Examples:
-      pgm time smooth wear.json weeks.csv Wear --keep week --plot wear.png
+      pgm time smooth wear.json weeks.csv Wear --keep week --picture wear.png
     """
     job = _Job(**options)
     job.put_posteriors(job.model.smooth(job.rows, job.targets, **job.options))
 
 
 @time.command("most-probable", short_help="The most probable path (Viterbi).")
-@_about_a_table
-@targets_argument
+@_model_and_table
+@_targets_argument
 @keep_option
+@_output_options
 def most_probable(**options: Any) -> None:
     """The most probable path of TARGETS together: by default, the variables that have children.
 
@@ -195,10 +173,18 @@ def most_probable(**options: Any) -> None:
 
 
 @time.command(short_help="The posteriors of the steps after each sequence.")
-@_about_a_table
-@targets_argument
-@click.option("--steps", type=click.IntRange(min=1), default=1, show_default=True, metavar="N")
-@plot_option
+@_model_and_table
+@_targets_argument
+@click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="How far ahead.",
+)
+@picture_option
+@_output_options
 def forecast(steps: int, **options: Any) -> None:
     """The posteriors of TARGETS, by default all the variables, after each sequence has ended.
 
@@ -211,9 +197,10 @@ def forecast(steps: int, **options: Any) -> None:
 
 
 @time.command("log-likelihood", short_help="How probable each row is, given those before it.")
-@_about_a_table
+@_model_and_table
 @keep_option
 @click.option("--total", is_flag=True, help="Give only the sum over all the rows.")
+@_output_options
 def log_likelihood(total: bool, **options: Any) -> None:
     """The log of each row's probability or density, given the earlier rows of its sequence.
 
@@ -236,10 +223,7 @@ def log_likelihood(total: bool, **options: Any) -> None:
 @click.argument("steps", type=click.IntRange(min=1), default=10, metavar="[STEPS]")
 @click.option("--sequences", type=click.IntRange(min=1), metavar="N", help="Draw so many.")
 @seed_option
-@table_output_option
-@memory_option
-@encoding_option
-@json_option
+@_output_options
 def sample(
     source: str,
     steps: int,
@@ -256,7 +240,7 @@ def sample(
     """
     from pgm.cli.tables import put_table
 
-    check_table_output(output, as_json)
+    check_table_output(output)
     put_table(read_dynamic(source).sample(steps, sequences=sequences, seed=seed), output, as_json)
 
 

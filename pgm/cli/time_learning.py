@@ -11,24 +11,29 @@ from pgm.cli.columns import (
     bins_option,
     continuous_option,
     latent_option,
-    read_bins,
+    read_columns,
     read_latent,
-    read_states,
     states_option,
 )
-from pgm.cli.info import summary
-from pgm.cli.inputs import read_dag, read_dynamic, read_edge_list, split_names
+from pgm.cli.inputs import read_dag, read_dynamic, split_names
+from pgm.cli.learning import (
+    CONSTRAINTS,
+    constraint_options,
+    print_learned,
+    prior_option,
+    read_search,
+)
 from pgm.cli.options import (
     encoding_option,
     ignore_option,
     json_option,
     memory_option,
+    not_with,
+    only_with,
     relabel_option,
     seed_option,
 )
-from pgm.cli.outputs import MODELS, check_output
-from pgm.cli.printing import print_facts, print_json
-from pgm.core.names import listed
+from pgm.cli.outputs import MODELS, check_output, model_output_option
 
 if TYPE_CHECKING:
     from pgm.data.frames import UserTable
@@ -36,9 +41,6 @@ if TYPE_CHECKING:
 _MOST_TABLES_PRINTED = 12
 
 by_option = click.option("--by", metavar="COLUMN", help="The column that names the sequences.")
-_output_option = click.option(
-    "-o", "--output", metavar="FILE", help="Where to save it, such as net.json."
-)
 _iterations_option = click.option(
     "--iterations", type=click.IntRange(min=1), metavar="N", help="Stop EM after so many passes."
 )
@@ -46,7 +48,7 @@ _iterations_option = click.option(
 
 @click.command(short_help="Learn a dynamic network from sequences.")
 @click.argument("table", metavar="TABLE")
-@_output_option
+@model_output_option
 @click.option(
     "--graph", metavar="GRAPH", help='Fit this graph, such as "A[-1] -> A -> B"; learn none.'
 )
@@ -56,16 +58,8 @@ _iterations_option = click.option(
 @bins_option
 @continuous_option
 @click.option("--poisson", multiple=True, metavar="COLUMNS", help="Columns of counts, in --graph.")
-@click.option("--max-parents", type=int, metavar="N", help="The most parents of any variable.")
-@click.option("--required", metavar="EDGES", help='Edges that must be there: "A[-1] -> B".')
-@click.option("--forbidden", metavar="EDGES", help="Edges that must not be there.")
-@click.option(
-    "--prior",
-    "equivalent_sample_size",
-    type=click.FloatRange(min=0),
-    metavar="CASES",
-    help="The imagined cases behind each CPT; 0 is maximum likelihood.",
-)
+@constraint_options
+@prior_option
 @click.option("--restarts", type=click.IntRange(min=0), metavar="N", help="Further runs of EM.")
 @_iterations_option
 @ignore_option
@@ -102,21 +96,14 @@ def learn(
     """
     from pgm.cli.tables import read_table
 
-    search = {name: value for name, value in search.items() if value is not None}
-    if graph is not None and search:
-        options = listed(f"--{name.replace('_', '-')}" for name in search)
-        raise click.UsageError(f"--graph fixes the graph, so it does not go with {options}")
-    if graph is None and (latent or poisson):
-        raise click.UsageError("--latent and --poisson name nodes of --graph")
-    if output is not None:
-        check_output(output, MODELS, table, graph)
+    not_with("--graph", "fixes the graph", *CONSTRAINTS)
+    only_with("--graph", "--latent", "--poisson")
+    check_output(output, MODELS, table, graph)
     rows = read_table(table, empty_lines=True)
-    shared: dict[str, Any] = {"by": by, "seed": seed, "states": read_states(states, rows)}
-    shared |= {"bins": read_bins(bins, rows), "continuous": split_names(continuous, rows.names)}
-    shared["ignore"] = split_names(ignore, rows.names)
+    shared = read_columns(rows, states, bins, continuous)
+    shared |= {"by": by, "ignore": split_names(ignore, rows.names), "seed": seed}
     if graph is None:
-        search |= {name: read_edge_list(search[name]) for name in search if name != "max_parents"}
-        dag = pgm.DynamicNet.learn_structure(rows, **shared, **search)
+        dag = pgm.DynamicNet.learn_structure(rows, **shared, **read_search(search))
     else:
         dag = read_dag(graph, "--graph")
     net = pgm.DynamicNet.fit(
@@ -137,11 +124,12 @@ def learn(
 @click.command(short_help="Improve a dynamic network's numbers, by Baum–Welch.")
 @click.argument("source", metavar="MODEL")
 @click.argument("table", metavar="TABLE")
-@_output_option
+@model_output_option
 @by_option
 @click.option("--fixed", multiple=True, metavar="NAMES", help="Variables whose numbers stay.")
 @click.option(
-    "--keep",
+    "--hold",
+    "keep",
     multiple=True,
     metavar="KINDS",
     help="Numbers that stay: first, intercepts, coefficients or sds.",
@@ -169,12 +157,11 @@ def refit(
     \b
     Examples:
       pgm time refit guess.xdsl weeks.csv --by machine --output net.xdsl
-      pgm time refit level.json nile.csv --ignore year --keep intercepts,coefficients
+      pgm time refit level.json nile.csv --ignore year --hold intercepts,coefficients
     """
     from pgm.cli.tables import read_table
 
-    if output is not None:
-        check_output(output, MODELS, source, table)
+    check_output(output, MODELS, source, table)
     start, rows = read_dynamic(source), read_table(table, empty_lines=True)
     unused, held = split_names(ignore, rows.names), split_names(fixed, start.variables)
     net = start.refit(
@@ -195,12 +182,7 @@ def _report(
     if output is not None:
         pgm.save(net, output, relabel=relabel)
     total = float(net.log_likelihood(rows, by=by, ignore=unused).sum())
-    facts = summary(net) | {"rows": len(rows.frame), "log_likelihood": total, "saved_as": output}
-    if as_json:
-        print_json(facts | {"directed": sorted(net.graph.edges)})
-        return
-    print_facts(facts, as_json=False)
-    if net.graph.edges:
-        click.echo("\n" + "\n".join(map(" -> ".join, sorted(net.graph.edges))))
-    if len(net.variables) <= _MOST_TABLES_PRINTED:
+    facts = {"rows": len(rows.frame), "log_likelihood": total, "saved_as": output}
+    print_learned(net, facts, as_json, directed=net.graph.edges)
+    if not as_json and len(net.variables) <= _MOST_TABLES_PRINTED:
         click.echo("".join(f"\n{table}\n" for table in net.transition.values()), nl=False)

@@ -74,4 +74,4 @@ def test_an_assumed_order_is_said_exactly_when_there_is_recall(shell):
 
 def test_information_names_its_decision_and_needs_the_maximum(shell):
     assert "information before Drill" in shell("decide oil -g Test=no --information Oil")
-    assert "needs the maximum" in shell.error("decide oil --information Oil --search")
+    assert "may miss the maximum" in shell.error("decide oil --information Oil --search")

@@ -46,3 +46,10 @@ def test_a_query_past_the_work_limit_names_the_option(shell):
     assert "--work-limit" in shell.error(f"{query} --work-limit 1e6")
     assert "0.5" in shell(query)
     assert shell.json(f"{query} --plan")["contraction"]["runs"] > 1
+
+
+def test_relabel_lets_it_save_as_uai(shell):
+    shell("sample sprinkler 500 --seed 0 -o cases.csv")
+    assert "--relabel" in shell.error("learn-markov cases.csv -o mrf.uai")
+    shell("learn-markov cases.csv -o mrf.uai --relabel")
+    assert len(pgm.load("mrf.uai").variables) == 4

@@ -31,7 +31,7 @@ def table(text):
 def test_posteriors(shell, weeks, command):
     net, rows = weeks
     found = table(
-        shell(f"time {command} wear.json weeks.csv --by sequence --keep week --plot p.svg")
+        shell(f"time {command} wear.json weeks.csv --by sequence --keep week --picture p.svg")
     )
     assert list(found) == ["sequence", "week", "P(State=ok)", "P(State=worn)"]
     np.testing.assert_allclose(

@@ -61,14 +61,16 @@ def test_log_partition_in_every_way(shell):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("most-probable asia --search --top 2", "drop --over and --top"),
-        ("most-probable asia --effort 2", "for --search"),
+        ("most-probable asia --search --top 2", "does not go with --top"),
+        ("most-probable asia --effort 2", "goes with --search"),
         ("most-probable asia --search --effort nan", "effort must be a number"),
         ("most-probable asia -o best.png", "write a .json file"),
         ("most-probable asia -o best.txt", "extension"),
         ("most-probable asia -o best.json --top 2", "one assignment"),
-        ("log-partition asia --effort 2", "for --bounds"),
-        ("log-partition asia --seed 2", "for --anneal"),
+        ("explain asia lung -g xray=yes --json -o why.png", "does not go with --output"),
+        ("query asia lung --range 0.9", "this model has none"),
+        ("log-partition asia --effort 2", "goes with --bounds"),
+        ("log-partition asia --seed 2", "goes with --anneal"),
     ],
 )
 def test_options_that_do_not_go_together(shell, line, words):
