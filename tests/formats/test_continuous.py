@@ -93,3 +93,16 @@ def test_pgm_s_own_format_holds_everything(tmp_path, seed, extension):
 def test_other_formats_refuse_to_write_them(tmp_path, extension):
     with pytest.raises(pgm.FormatError, match="continuous"):
         pgm.save(random_network(np.random.default_rng(0)), tmp_path / f"net.{extension}")
+
+
+def test_a_comment_in_a_code_page_does_no_harm(tmp_path):
+    text = "% Größe\ncontinuous node X {} potential (X) { data = normal(1, 4); }"
+    (tmp_path / "x.net").write_bytes(text.encode("cp1252"))
+    assert pgm.load(tmp_path / "x.net").query("X").sd == pytest.approx(2)
+
+
+def test_the_name_of_a_utility_is_not_guessed_from_a_code_page(tmp_path):
+    text = "decision D { states = (a b); } utility Größe {} potential (Größe | D) { data = (1 2); }"
+    (tmp_path / "x.net").write_bytes(text.encode("cp1252"))
+    with pytest.raises(pgm.FormatError, match="encoding"):
+        pgm.load(tmp_path / "x.net")

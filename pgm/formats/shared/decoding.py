@@ -52,7 +52,9 @@ def _with_ascii_labels(read: Callable[[str], Any], content: bytes) -> Any:
     with suppress(Error):
         model = read(_decoded(content, "cp1252", "replace"))
         variables = getattr(model, "variables", {}).values()
-        if variables and all(str(x).isascii() for v in variables for x in (v.name, *v.states)):
+        names = getattr(model, "utilities", ())
+        labels = (label for v in variables for label in (v.name, *getattr(v, "states", ())))
+        if variables and all(str(label).isascii() for label in (*names, *labels)):
             titles = model.title + "".join(variable.title for variable in variables)
             guessed = [] if titles.isascii() else ["titles are not UTF-8, so were read as cp1252"]
             return noted(model, guessed)
