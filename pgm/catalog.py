@@ -53,7 +53,7 @@ def _asia() -> BayesNet:
 
 
 def _sprinkler() -> BayesNet:
-    """Wet grass, from the sprinkler or from rain, both of which hang on the clouds."""
+    """Wet grass, from the sprinkler or from rain, both of which depend on the clouds."""
     return _yes_or_no(
         "Sprinkler",
         {
@@ -110,10 +110,10 @@ def _oil() -> InfluenceDiagram:
     )
 
 
-def _yes_or_no(title: str, chances: Mapping[str, ArrayLike]) -> BayesNet:
+def _yes_or_no(title: str, probabilities: Mapping[str, ArrayLike]) -> BayesNet:
     """A network from P(child = yes) for each "child | parents", with yes first on every axis."""
     cpts = []
-    for family, yes in chances.items():
+    for family, yes in probabilities.items():
         child, *parents = (
             Variable(name, ["yes", "no"]) for name in family.replace("|", "").split()
         )

@@ -10,6 +10,7 @@ from pgm.formats.native.networks import variable_fields, variable_from
 from pgm.formats.native.record import Fields, Record, attributes
 from pgm.rbm import RBM, BoltzmannMachine, RBMStack
 from pgm.rbm.training.history import Epoch
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import FormatError
 
 _FIRST_SCORES = 5  # The columns of "history". Those of "log_likelihoods" follow them.
@@ -25,7 +26,8 @@ def machine_fields(machine: object) -> Fields:
     elif isinstance(machine, RBM):
         fields = _rbm_fields(machine)
     else:
-        raise FormatError(f"only models and graphs can be saved, not a {type(machine).__name__}")
+        kind = with_article(type(machine).__name__)
+        raise FormatError(f"only models and graphs can be saved, not {kind}")
     return fields | attributes(machine, "weights", "title", "positions")
 
 

@@ -118,7 +118,6 @@ def _storable(factors: Iterable[AnyFactor]) -> Iterator[AnyFactor]:
 
 def factor_fields(factor: AnyFactor | Distribution) -> Fields:
     """The kind, variables and numbers of a factor."""
-    """A factor's kind, variables and numbers."""
     if isinstance(factor, ContinuousDistribution):
         return continuous_fields(factor)
     if isinstance(factor, Coupling):
@@ -142,7 +141,6 @@ def factor_fields(factor: AnyFactor | Distribution) -> Fields:
 
 
 def factor_from(record: Record, variables: Mapping[str, Any]) -> AnyFactor | Distribution:
-    """The inverse of `factor_fields`."""
     """The inverse of `factor_fields`."""
 
     def named(key: str) -> tuple[Variable, ...]:

@@ -1,7 +1,8 @@
 """Whether a format can hold what is being saved, asked before anything is written."""
 
-from typing import Any
+from __future__ import annotations
 
+import pgm
 from pgm.bayesnet import BayesNet
 from pgm.core.continuous import Continuous
 from pgm.core.factor import Factor
@@ -21,11 +22,11 @@ def as_writable(thing: object, extension: str, relabel: bool) -> object:
     holds, module = FORMATS[extension].holds, FORMATS[extension].module
     if holds == "anything":
         return thing
-    if hasattr(thing, "transition"):
-        return _dynamic_as_writable(thing, extension, relabel)
-    if hasattr(thing, "decisions"):
-        return _diagram_as_writable(thing, extension, relabel)
     if not isinstance(thing, Model | NamedGraph):
+        if isinstance(thing, pgm.InfluenceDiagram):
+            return _diagram_as_writable(thing, extension, relabel)
+        if isinstance(thing, pgm.DynamicNet):
+            return _dynamic_as_writable(thing, extension, relabel)
         raise FormatError(f"only models and graphs can be saved in this format, not {kind}")
     if holds in ("a Bayesian network", "a model") and isinstance(thing, BayesNet):
         _require_discrete(thing)
@@ -76,7 +77,7 @@ def _network_as_writable(net: BayesNet, extension: str, relabel: bool) -> Outlin
     return outline_of(net, rules, relabel=False)
 
 
-def _diagram_as_writable(diagram: Any, extension: str, relabel: bool) -> object:
+def _diagram_as_writable(diagram: pgm.InfluenceDiagram, extension: str, relabel: bool) -> object:
     """The module of a format that holds decisions says whether its programs assume recall."""
     from pgm.formats.shared.diagram_outline import stand_in_network, with_decisions
 
@@ -93,7 +94,7 @@ def _diagram_as_writable(diagram: Any, extension: str, relabel: bool) -> object:
     return with_decisions(outline, diagram, module.ASSUMES_RECALL)
 
 
-def _dynamic_as_writable(dynamic: Any, extension: str, relabel: bool) -> object:
+def _dynamic_as_writable(dynamic: pgm.DynamicNet, extension: str, relabel: bool) -> object:
     from pgm.formats.shared.temporal_outline import first_step, with_later_steps
 
     if FORMATS[extension].holds == "a graph":

@@ -47,8 +47,8 @@ def with_decisions(net: Outline, diagram: InfluenceDiagram, assumes_recall: bool
             net.annotations[written[name].name][NO_RECALL] = "true"
     for name, utility in diagram.utilities.items():
         parents = [written[parent.name] for parent in utility.parents]
-        picks = [net.state_orders.get(v.name, range(len(v))) for v in parents]
-        utilities[written[name].name] = Utility(name, utility.values[np.ix_(*picks)], parents)
+        values = net.in_file_order(utility.values, [parent.name for parent in parents])
+        utilities[written[name].name] = Utility(name, values, parents)
 
     net = net._replace(knows=knows, utilities=utilities)
     edges = [(parent, name) for name in net.cpts for parent in net.parents_of(name)]

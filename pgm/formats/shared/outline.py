@@ -51,13 +51,18 @@ class Outline(NamedTuple):
     knows: Mapping[str, Sequence[str]] = MappingProxyType({})
     """The parents of each decision. Its entry in `cpts` gives only its labels."""
     utilities: Mapping[str, Utility] = MappingProxyType({})
-    """Likewise."""
+    """The table of each utility. Its entry in `cpts`, too, gives only its labels."""
     later: Mapping[str, tuple[Sequence[str], Floats]] | None = None
     """For a dynamic network: some nodes' parents in the step before, and their tables with them."""
 
     def kind_of(self, name: str, chance: str) -> str:
         """The word for a decision or a utility, or else the format's own for a chance node."""
         return "decision" if name in self.knows else "utility" if name in self.utilities else chance
+
+    def in_file_order(self, table: Floats, names: Sequence[str]) -> Floats:
+        """A copy of a model's table, with the written states of these variables along its axes."""
+        axes = zip(names, table.shape, strict=True)
+        return table[np.ix_(*(self.state_orders.get(name, range(size)) for name, size in axes))]
 
     def parents_of(self, name: str) -> Sequence[str]:
         """The parents of a node of any kind."""

@@ -18,7 +18,7 @@ from pgm.dynamic import DynamicNet
 from pgm.formats.shared.outline import Outline, require_room
 from pgm.runtime.errors import Advice, FormatError, InvalidInput
 
-SAVE_AS_JSON = Advice("save as .json")
+_SAVE_AS_JSON = Advice("save as .json")
 
 
 def first_step(dynamic: DynamicNet) -> BayesNet:
@@ -27,7 +27,7 @@ def first_step(dynamic: DynamicNet) -> BayesNet:
     for name, later in dynamic.transition.items():
         if isinstance(later.child, Continuous):
             raise FormatError(
-                f"{name} is continuous, which this format's steps cannot be", advice=[SAVE_AS_JSON]
+                f"{name} is continuous, which this format's steps cannot be", advice=[_SAVE_AS_JSON]
             )
         first: Any = dynamic.first.get(name, later)
         within = [parent for parent in later.parents if not parent.name.endswith(PREVIOUS)]
@@ -38,7 +38,7 @@ def first_step(dynamic: DynamicNet) -> BayesNet:
         reason = (
             f"this format has one graph for the first step and the later ones, but {error.reason}"
         )
-        raise FormatError(reason, advice=[SAVE_AS_JSON]) from None
+        raise FormatError(reason, advice=[_SAVE_AS_JSON]) from None
 
 
 def with_later_steps(net: Outline, first: BayesNet, dynamic: DynamicNet) -> Outline:
@@ -51,11 +51,7 @@ def with_later_steps(net: Outline, first: BayesNet, dynamic: DynamicNet) -> Outl
         earlier = [p for p in cpt.parents if p.name.endswith(PREVIOUS)] or [cpt.child.previous]
         cpt = _widened(cpt, [*first.cpt(name).parents, *earlier])
         names = [written[variable.removesuffix(PREVIOUS)] for variable in cpt.names]
-        picks = [
-            net.state_orders.get(n, range(size))
-            for n, size in zip(names, cpt.values.shape, strict=True)
-        ]
-        table = cpt.values[np.ix_(*picks)]
+        table = net.in_file_order(cpt.values, names)
         table[..., len(cpt.child) :] = 0  # The unused state, if there is one.
         later[written[name]] = names[-1 - len(earlier) : -1], table
     return net._replace(later=later)
