@@ -24,14 +24,13 @@ from pgm.formats.shared.network_builder import (
     UNTITLED,
     DeclaredTable,
     Family,
-    Position,
     missing_table,
-    position_from,
     unsupported,
 )
 from pgm.formats.shared.noisy_gates import Gate
 from pgm.formats.shared.numbers import deterministic_table, flat_table, probabilities_of, row_texts
 from pgm.formats.shared.temporal_builder import TemporalBuilder
+from pgm.formats.shared.tokens import Position, position_from
 from pgm.formats.shared.xdsl_utilities import MAU, utility_weights
 from pgm.formats.shared.xml_tree import DECLARATION, Element, escaped, parse
 from pgm.runtime.arrays import Floats

@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import product
 
-from pgm.formats.shared.network_builder import position_from
-from pgm.formats.shared.tokens import MOST_NESTING, STRING, Tokens, too_deep
+from pgm.formats.shared.tokens import MOST_NESTING, STRING, Tokens, position_from, too_deep
 from pgm.graphs.base import BYTES_AN_EDGE
 from pgm.graphs.dag import DAG
 from pgm.graphs.graph import Graph

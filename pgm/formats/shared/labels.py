@@ -8,12 +8,12 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from pgm.bayesnet import BayesNet
 from pgm.core.names import listed
 from pgm.core.variable import State, Variable
 from pgm.runtime.errors import Advice, FormatError
 
 if TYPE_CHECKING:
+    from pgm.bayesnet import BayesNet
     from pgm.formats.shared.noisy_gates import GateLayout
 
 _CONTROL = "\0-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff"

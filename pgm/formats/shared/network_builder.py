@@ -36,14 +36,13 @@ from pgm.formats.shared.noisy_gates import Gate
 from pgm.formats.shared.notes import noted
 from pgm.formats.shared.provenance import annotated_network
 from pgm.formats.shared.repairs import FILLED, repaired, require_impossible
+from pgm.formats.shared.tokens import Position, position_from
 from pgm.runtime.arrays import Flags, Floats
 from pgm.runtime.errors import Error, FormatError, InvalidInput, TooLarge
 from pgm.runtime.memory import format_count, require_memory
 
 Family = tuple[Variable, ...]
 """The parents, then the child."""
-
-Position = tuple[float, float]
 
 UNTITLED = "unknown"
 """What stands for the title of a network that has none."""
@@ -254,12 +253,3 @@ def at_line(error: Error, line: int) -> FormatError:
 def unsupported(name: str, what: str, line: int) -> FormatError:
     """The error for something that pgm does not model."""
     return FormatError(f"{name} is {what}, which pgm does not model", line=line)
-
-
-def position_from(coordinates: Sequence[str | float]) -> Position | None:
-    """An (x, y), or None if these are not two finite numbers."""
-    try:
-        x, y = map(float, coordinates)
-    except ValueError:
-        return None
-    return (x, y) if math.isfinite(x + y) else None

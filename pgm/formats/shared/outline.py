@@ -22,10 +22,10 @@ from pgm.core.noisy_max import NoisyMax
 from pgm.core.variable import Variable
 from pgm.formats.shared.annotations import CUTS, NAME, STATE_TYPE, STATES, numbers_text, pairs_text
 from pgm.formats.shared.labels import LabelRule, Labels, problem_with, state_type, without_controls
-from pgm.formats.shared.network_builder import Position
 from pgm.formats.shared.noisy_gates import Gate, arrange
 from pgm.formats.shared.provenance import annotations_of
 from pgm.formats.shared.respelling import respelt
+from pgm.formats.shared.tokens import Position
 from pgm.runtime.arrays import Floats
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import format_count, require_memory

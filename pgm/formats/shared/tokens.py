@@ -4,10 +4,13 @@ Comments are blanked first, so that what is left can be cut with plain string op
 then takes one token at a time for the structure, and whole stretches of text for the numbers.
 """
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pgm.runtime.errors import FormatError
+
+Position = tuple[float, float]
 
 STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
 MOST_NESTING = 100
@@ -213,3 +216,12 @@ def labels_in(text: str, count: int | None = None) -> list[str]:
 def listed_in(value: str) -> list[str]:
     """The labels of a list in parentheses."""
     return labels_in(value.removeprefix("(").removesuffix(")"))
+
+
+def position_from(coordinates: Sequence[str | float]) -> Position | None:
+    """An (x, y), or None if these are not two finite numbers."""
+    try:
+        x, y = map(float, coordinates)
+    except ValueError:
+        return None
+    return (x, y) if math.isfinite(x + y) else None
