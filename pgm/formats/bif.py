@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from pgm.bayesnet import BayesNet
@@ -112,10 +112,15 @@ def _read_probability(tokens: Tokens, builder: NetworkBuilder) -> None:
 
 
 def _take_property(tokens: Tokens) -> tuple[str, str]:
-    """JavaBayes quotes the whole property, and others only its value."""
     match = tokens.match(_PROPERTY)
     tokens.accept(";")
-    key, value = key_and_value(unquoted(match[0].strip()) if match else "")
+    return _property(match[0] if match else "")
+
+
+@lru_cache(maxsize=1024)  # Variables repeat their properties.
+def _property(text: str) -> tuple[str, str]:
+    """JavaBayes quotes the whole property, and others only its value."""
+    key, value = key_and_value(unquoted(text.strip()))
     pieces = (piece.replace(_SEMICOLON, ";") for piece in value.split("\\\\"))
     return key, unquoted("\\\\".join(pieces))
 

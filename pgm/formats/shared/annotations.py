@@ -71,7 +71,7 @@ def meant_name(written: str, annotations: Annotations) -> str:
 
 def meant_states(written: Sequence[str], annotations: Annotations) -> tuple[list[str], list[int]]:
     """The states that the written ones stand for, and the position of each in the file."""
-    meant = _pairs_in(annotations.get(STATES, ""))
+    meant = _pairs_in(annotations[STATES])
     positions = {label: position for position, label in enumerate(written)}
     if meant.keys() != positions.keys():
         return list(written), list(range(len(written)))

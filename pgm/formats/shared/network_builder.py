@@ -141,15 +141,18 @@ class NetworkBuilder:
     def _meaning(self, written: Variable, annotations: Annotations) -> Variable:
         if not annotations.keys() & {NAME, STATES, STATE_TYPE, CUTS}:
             return written
-        states, picks = meant_states(list(map(str, written.states)), annotations)
-        if picks != list(range(len(written))):
-            self._picks[written.name] = picks
+        states = list(map(str, written.states))
+        if STATES in annotations:
+            states, picks = meant_states(states, annotations)
+            if picks != list(range(len(written))):
+                self._picks[written.name] = picks
         typed = typed_states(states, annotations.get(STATE_TYPE))
-        meant = Variable(meant_name(written.name, annotations), typed, title=written.title)
-        with suppress(ValueError):  # The cuts may no longer fit the states.
-            cuts = tuple(numbers_in(annotations.get(CUTS, "")))
-            meant = Variable(meant.name, typed, title=meant.title, cuts=cuts)
-        return meant
+        name = meant_name(written.name, annotations)
+        if CUTS in annotations:
+            with suppress(ValueError):  # The cuts may no longer fit the states.
+                cuts = tuple(numbers_in(annotations[CUTS]))
+                return Variable(name, typed, title=written.title, cuts=cuts)
+        return Variable(name, typed, title=written.title)
 
     def define(self, name: str, table: DeclaredTable) -> None:
         """Add a variable's parents and probabilities."""
