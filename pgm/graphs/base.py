@@ -76,9 +76,9 @@ class NamedGraph(Immutable, Displayed):
         self._set(nodes=nodes, _numbers={name: number for number, name in enumerate(nodes)})
         self._set(_positions=checked_positions(positions, self._numbers))
 
-    def _set_marks(self, source: Edges, **declared: Names) -> None:
-        """Mark the nodes that are declared so, and those that `source` marks if it is a graph."""
-        marks = merged_marks(marks_of(source), declared)
+    def _set_marks(self, source: Edges, *declared: Names) -> None:
+        """Mark the nodes that `source` marks, and those declared for each of `MARKS` in turn."""
+        marks = merged_marks(marks_of(source), dict(zip(MARKS, declared, strict=True)))
         self._set(**{mark: self.named(self.numbered(names)) for mark, names in marks.items()})
 
     @classmethod

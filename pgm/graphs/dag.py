@@ -98,14 +98,7 @@ class DAG(IndependenceGraph):
             pairs += [(cause, end) for cause, ends in causes.items() for end in ends]
             unobserved = (*as_names(unobserved, "unobserved"), *causes)
         self._set_nodes(names, positions, edges)
-        self._set_marks(
-            edges,
-            unobserved=unobserved,
-            selected=selected,
-            adjusted=adjusted,
-            exposure=exposure,
-            outcome=outcome,
-        )
+        self._set_marks(edges, unobserved, selected, adjusted, exposure, outcome)
         distinct = tuple(dict.fromkeys(pairs))
         self._set_edges(distinct, self._numbered_edges(distinct))
 

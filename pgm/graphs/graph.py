@@ -62,14 +62,7 @@ class Graph(IndependenceGraph):
         edges = unwrapped(edges)
         names, _, pairs = read_links(edges, nodes, directed=False)
         self._set_nodes(names, positions, edges)
-        self._set_marks(
-            edges,
-            unobserved=unobserved,
-            selected=selected,
-            adjusted=adjusted,
-            exposure=exposure,
-            outcome=outcome,
-        )
+        self._set_marks(edges, unobserved, selected, adjusted, exposure, outcome)
         distinct: dict[Edge, Edge] = {}
         for a, b in pairs:
             if a == b:

@@ -80,14 +80,8 @@ class PDAG(NamedGraph):
             if (a, b) in taken or (b, a) in taken:
                 raise InvalidInput(f"the edge between {a} and {b} is both directed and undirected")
         self._set_nodes(rest.nodes, positions, directed)
-        self._set_marks(
-            directed if marks_of(directed) else undirected,
-            unobserved=unobserved,
-            selected=selected,
-            adjusted=adjusted,
-            exposure=exposure,
-            outcome=outcome,
-        )
+        marked = directed if marks_of(directed) else undirected
+        self._set_marks(marked, unobserved, selected, adjusted, exposure, outcome)
         self._set(directed=arrows.edges, undirected=rest.edges)
 
     @classmethod
