@@ -53,6 +53,11 @@ def one_line(label: object, width: int = 30) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def with_minus(figures: str) -> str:
+    """Printed numbers with the minus sign that the axes have, in place of a hyphen."""
+    return figures.replace("-", "−")
+
+
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """The width of one line in points, in the font that matplotlib is set to use."""
     font = FontProperties(size=100, weight="bold" if bold else "normal")

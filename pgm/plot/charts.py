@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pgm.core.names import Names, as_ordered_names
 from pgm.plot import style
-from pgm.plot.canvas import LITERAL, one_line
+from pgm.plot.canvas import LITERAL, one_line, with_minus
 from pgm.runtime.arrays import Ints
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 
@@ -101,7 +101,7 @@ def history_chart(history: pd.DataFrame) -> Chart:
 
 def _ending(words: str, line: pd.Series[float]) -> str:
     """The first steps set the scale, on which the last score could not be read."""
-    return f"{words}, ends at {line.iloc[-1]:.4g}".replace("-", "−") if len(line) else words
+    return with_minus(f"{words}, ends at {line.iloc[-1]:.4g}") if len(line) else words
 
 
 def traces_chart(chains: Chains, only: Names | None) -> Chart:

@@ -12,26 +12,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from pgm.core.names import counted
 from pgm.decision import InfluenceDiagram
 from pgm.decision.numbering import likelihoods_in
 from pgm.decision.risk import RiskProfile
 from pgm.decision.strategy import Strategy
-from pgm.decision.tables import Policy, utility_text
+from pgm.decision.tables import utility_text
 from pgm.plot import graphs, style
-from pgm.plot.canvas import one_line
-from pgm.plot.charts import Chart, panels
+from pgm.plot.canvas import one_line, with_minus
+from pgm.plot.charts import Chart, panels, tidy
 from pgm.plot.diagram import Caption, Diagram, Meaning
 from pgm.plot.request import Request
 from pgm.plot.style import Look
-from pgm.plot.tables import Table
+from pgm.plot.tables import policy_table
 
 DecisionSubject = InfluenceDiagram | Strategy | RiskProfile
 
 DECISION, UTILITY = Look(fill="#bfe7dc"), Look(fill="#fbe9c0")
 KNOWN = Look(dashes=style.DASHES)
 
-_MOST_ROWS, _FIRST_ROWS, _MOST_PARENTS, _CELL_SIGNS = 16, 8, 6, 16
 _MOST_STEMS, _BINS = 60, 40
 
 
@@ -109,23 +107,10 @@ def strategy_diagram(strategy: Strategy, request: Request) -> Diagram:
         if node.label in given:
             nodes[number] = node.noted(one_line(given[node.label], 22))
         elif node.label in strategy.policies:
-            nodes[number] = replace(node, table=_policy_table(strategy.policies[node.label]))
+            nodes[number] = replace(node, table=policy_table(strategy.policies[node.label]))
         elif node.label in breakdown:
-            nodes[number] = node.noted(_signed(breakdown[node.label]))
+            nodes[number] = node.noted(with_minus(utility_text(breakdown[node.label])))
     return picture._replace(nodes=nodes, captions=[Caption(strategy.summary), *picture.captions])
-
-
-def _policy_table(policy: Policy) -> Table:
-    count = len(policy)
-    if len(policy.parents) > _MOST_PARENTS:
-        return Table([], 0, f"{counted(count, 'row')} for {len(policy.parents)} variables")
-    shown = count if count <= _MOST_ROWS else _FIRST_ROWS
-    heading, *rows = policy.printed_rows(shown)[0][: 1 + shown]
-    cells = [
-        [one_line(cell, _CELL_SIGNS) for cell in row] for row in [[*heading[:-1], "choose"], *rows]
-    ]
-    footnote = f"({counted(count - shown, 'more row')})" if count > shown else ""
-    return Table(cells, len(policy.parents), footnote)
 
 
 def risk_chart(profile: RiskProfile) -> Chart:
@@ -146,16 +131,11 @@ def risk_chart(profile: RiskProfile) -> Chart:
         running.set_title("probability of this or less", size="large")
         running.set_ylim(0, 1.03)
         for panel in (each, running):
-            mean = f"expected {_signed(profile.mean)}"
+            mean = f"expected {with_minus(utility_text(profile.mean))}"
             panel.axvline(profile.mean, color=style.VERMILION, ls="--", lw=1, label=mean)
             panel.set_xlabel("total utility")
             panel.yaxis.set_major_formatter(PercentFormatter(1))
-            panel.locator_params(axis="x", nbins=5)
-            panel.spines[["top", "right"]].set_visible(False)
+            tidy(panel, whole_numbers=False)
         running.legend(frameon=False, fontsize="small", loc="best")
 
     return Chart((8.0, 3.3), fill)
-
-
-def _signed(utility: float) -> str:
-    return utility_text(utility).replace("-", "−")

@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from pgm.core.joint_mixture import JointMixture
 from pgm.core.mixtures import GaussianMixture, Mixture, PoissonMixture
 from pgm.plot import style
-from pgm.plot.canvas import LITERAL, one_line
+from pgm.plot.canvas import LITERAL, one_line, with_minus
 from pgm.plot.charts import Chart, panels, require_few, tidy
 from pgm.plot.tables import percentage
 from pgm.runtime.arrays import Floats
 
 _POINTS, _CONTOUR_POINTS, _MOST_COUNTS = 241, 90, 60
-_MOST_COMPONENTS = 2000  # More are thinned out at random, which no picture would show.
+_MOST_COMPONENTS = 2000  # More are resampled to this many, which looks the same.
 _MOST_RESOLVED, _MOST_OUTLINED = 24, 8
 _TAIL = 1e-3
 
@@ -43,7 +43,7 @@ class Curve(NamedTuple):
 def curve_of(posterior: Mixture) -> Curve:
     """The middle 99.8% of a distribution."""
     mean, sd, nothing = posterior.mean, posterior.sd, np.empty(0)
-    summary = f"{figure(mean, sd)} ± {figure(sd, sd)}" if sd else f"{mean:.6g}".replace("-", "−")
+    summary = f"{figure(mean, sd)} ± {figure(sd, sd)}" if sd else with_minus(f"{mean:.6g}")
     shown = _thinned(posterior)
     weights, means, sds = shown.components
     low, high = shown.interval(1 - 2 * _TAIL)
@@ -79,7 +79,7 @@ def figure(number: float, spread: float) -> str:
     digits = min(max(3 + more, 1), 8)
     rounded = float(f"{number:.{digits}g}")
     is_whole = 10 ** (digits - 1) <= abs(rounded) < 1e7
-    return (f"{rounded:,.0f}" if is_whole else f"{rounded:.{digits}g}").replace("-", "−")
+    return with_minus(f"{rounded:,.0f}" if is_whole else f"{rounded:.{digits}g}")
 
 
 def density_chart(posterior: Mixture) -> Chart:
@@ -135,9 +135,7 @@ def joint_chart(joint: JointMixture) -> Chart:
         panel.contourf(*sides, densities, levels, cmap="Blues", vmin=-0.15 * levels[-1])
         panel.set_xlabel(one_line(joint.continuous[0].name), **LITERAL)
         panel.set_ylabel(one_line(joint.continuous[1].name), **LITERAL)
-        panel.set_title(
-            f"correlation {joint.correlation[0, 1]:.3f}".replace("-", "−"), size="medium"
-        )
+        panel.set_title(with_minus(f"correlation {joint.correlation[0, 1]:.3f}"), size="medium")
 
     def each(ax: Axes) -> None:
         for panel, own in zip(

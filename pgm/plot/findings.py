@@ -14,7 +14,7 @@ from pgm.core.names import Names, as_names
 from pgm.model.influence import Impacts, Sensitivity, Waterfall
 from pgm.model.scenarios import Scenarios
 from pgm.plot import style
-from pgm.plot.canvas import LITERAL, lines_of, one_line, text_width
+from pgm.plot.canvas import LITERAL, lines_of, one_line, text_width, with_minus
 from pgm.plot.charts import Chart, panels
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 
@@ -120,7 +120,7 @@ def _signed(
         rows = first_row + np.arange(len(amounts))
         colours = [style.ORANGE if amount > 0 else style.BLUE for amount in amounts]
         drawn = panel.barh(rows, amounts, 0.65, np.asarray(lefts), color=colours)
-        panel.bar_label(drawn, [f"{amount:+.3g}" for amount in amounts], padding=3)
+        panel.bar_label(drawn, [with_minus(f"{amount:+.3g}") for amount in amounts], padding=3)
         panel.axvline(0, color=style.INK, lw=1)
 
     return bars

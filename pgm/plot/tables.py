@@ -1,17 +1,23 @@
-"""Probabilities as short figures, and CPTs as small tables to stand in nodes."""
+"""Probabilities as short figures, and CPTs and policies as small tables to stand in nodes."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution
 from pgm.core.names import counted
 from pgm.core.noisy_max import NoisyMax
-from pgm.plot.canvas import one_line
+from pgm.plot.canvas import one_line, with_minus
+from pgm.runtime.arrays import Floats
+
+if TYPE_CHECKING:
+    from pgm.decision.tables import Policy
 
 _SMALLEST_PERCENTAGE = 1e-5
 _MOST_ROWS, _FIRST_ROWS = 16, 8
@@ -57,55 +63,76 @@ def percentages(distribution: Sequence[float], most: int | None = None) -> list[
 
 def cpt_table(cpt: Distribution) -> Table:
     """A row for each joint state of the parents, or of a gate for each cause, as far as fits."""
-    if isinstance(cpt, ContinuousDistribution):
-        return _numbers_table(cpt)
     if isinstance(cpt, NoisyMax):
         return _gate_table(cpt)
+    if isinstance(cpt, ContinuousDistribution):
+        return _numbers_table(cpt)
     rows = cpt.values.reshape(-1, len(cpt.child))
     if len(cpt.parents) > _MOST_PARENTS:
-        return Table([], 0, f"{counted(len(rows), 'row')} for {len(cpt.parents)} parents")
-    states = islice(product(*(parent.states for parent in cpt.parents)), _MOST_ROWS + 1)
-    first = list(zip(states, rows[: _MOST_ROWS + 1].tolist(), strict=True))
-    return _table(cpt, [parent.name for parent in cpt.parents], first, len(rows))
+        return _size_alone(len(rows), len(cpt.parents))
+    labelled = zip(product(*(parent.states for parent in cpt.parents)), rows, strict=True)
+    return _probabilities_table(cpt, [parent.name for parent in cpt.parents], labelled, len(rows))
+
+
+def policy_table(policy: Policy) -> Table:
+    """The option to choose for each joint state of what matters to a decision, as far as fits."""
+    if len(policy.parents) > _MOST_PARENTS:
+        return _size_alone(len(policy), len(policy.parents))
+    heading, *rows = policy.printed_rows(_MOST_ROWS)[0]
+    return _first_rows([*heading[:-1], "choose"], map(_cells, rows), len(policy), len(heading) - 1)
 
 
 def _numbers_table(own: ContinuousDistribution) -> Table:
     """The numbers of a continuous variable, for each joint state of its discrete parents."""
     parents, count = own.discrete_parents, len(own.rows)
     if len(own.parents) > _MOST_PARENTS:
-        return Table([], 0, f"{counted(count, 'row')} for {len(own.parents)} parents")
-    shown = own.rows[: count if count <= _MOST_ROWS else _FIRST_ROWS].tolist()
-    cells = [_cells([*(parent.name for parent in parents), *own.terms])]
-    for labels, row in zip(product(*(parent.states for parent in parents)), shown, strict=False):
-        cells.append(_cells(labels) + [f"{number:.4g}".replace("-", "−") for number in row])
-    rest = count - len(shown)
-    return Table(cells, len(parents), f"({counted(rest, 'more row')})" * bool(rest))
+        return _size_alone(count, len(own.parents))
+    rows = (
+        _cells(labels) + [with_minus(f"{number:.4g}") for number in row]
+        for labels, row in zip(product(*(p.states for p in parents)), own.rows, strict=True)
+    )
+    return _first_rows([*(p.name for p in parents), *own.terms], rows, count, len(parents))
 
 
 def _gate_table(gate: NoisyMax) -> Table:
     """The gate's own numbers: the leak, and each state of a parent that has any effect."""
     lowest = gate.child.index(gate.levels[0])
-    rows: list[tuple[Sequence[object], list[float]]] = [(["leak", ""], gate.leak.tolist())]
+    rows: list[tuple[Sequence[object], Floats]] = [(["leak", ""], gate.leak)]
     for parent, effect in zip(gate.parents, gate.effects, strict=True):
-        for state, row in zip(parent.states, effect.tolist(), strict=True):
-            if any(row[:lowest] + row[lowest + 1 :]):
+        for state, row in zip(parent.states, effect, strict=True):
+            if np.delete(row, lowest).any():
                 rows.append(([parent.name, state], row))
-    return _table(gate, ["noisy-OR" if len(gate.child) == 2 else "noisy-MAX", ""], rows, len(rows))
+    headings = ["noisy-OR" if len(gate.child) == 2 else "noisy-MAX", ""]
+    return _probabilities_table(gate, headings, rows, len(rows))
 
 
-def _table(
-    cpt: CPT,
-    headings: list[str],
-    rows: Sequence[tuple[Sequence[object], list[float]]],
-    count: int,
+def _probabilities_table(
+    cpt: CPT, headings: list[str], rows: Iterable[tuple[Sequence[object], Floats]], count: int
 ) -> Table:
-    """`rows` are the first of `count`. A footnote says what is left out."""
-    shown = rows if count <= _MOST_ROWS else rows[:_FIRST_ROWS]
-    cells = [_cells([*headings, *cpt.child.states[:_MOST_STATES]])]
-    cells += [_cells(labels) + percentages(row, _MOST_STATES) for labels, row in shown]
-    left_out = {"more row": count - len(shown), "more state": len(cpt.child) - _MOST_STATES}
-    footnote = ", ".join(counted(number, noun) for noun, number in left_out.items() if number > 0)
-    return Table(cells, len(headings), footnote and f"({footnote})")
+    """Each row has its labels, and a distribution of the child."""
+    cells = (_cells(labels) + percentages(row.tolist(), _MOST_STATES) for labels, row in rows)
+    shown = cpt.child.states[:_MOST_STATES]
+    return _first_rows(
+        [*headings, *shown], cells, count, len(headings), len(cpt.child) - len(shown)
+    )
+
+
+def _first_rows(
+    headings: Sequence[object],
+    rows: Iterable[list[str]],
+    count: int,
+    labels: int,
+    more_states: int = 0,
+) -> Table:
+    """All `count` rows, or of many only the first. A footnote says what is left out."""
+    shown = count if count <= _MOST_ROWS else _FIRST_ROWS
+    left_out = {"more row": count - shown, "more state": more_states}
+    footnote = ", ".join(counted(number, noun) for noun, number in left_out.items() if number)
+    return Table([_cells(headings), *islice(rows, shown)], labels, footnote and f"({footnote})")
+
+
+def _size_alone(rows: int, parents: int) -> Table:
+    return Table([], 0, f"{counted(rows, 'row')} for {parents} parents")
 
 
 def _cells(labels: Sequence[object]) -> list[str]:
