@@ -153,10 +153,21 @@ def show_states(panel: Axes, codes: Ints, states: list[str], extent: Any = None)
     """An array of the positions of states as an image, with a key on its right."""
     colours = colormaps["cividis"].resampled(max(len(states), 2))
     panel.imshow(codes, colours, vmin=0, vmax=colours.N - 1, extent=extent, interpolation="nearest")
-    shown = np.unique(np.linspace(0, len(states) - 1, _MOST_STATES_IN_KEY).round().astype(int))
+    shown = states_in_key(len(states))
+    patches = [Patch(color=colours(state / (colours.N - 1))) for state in shown]
+    key_on_the_right(panel, patches, [states[state] for state in shown])
+
+
+def states_in_key(count: int) -> list[int]:
+    """The positions of all the states, or of many a few that are evenly spaced."""
+    return sorted({round(position) for position in np.linspace(0, count - 1, _MOST_STATES_IN_KEY)})
+
+
+def key_on_the_right(panel: Axes, marks: Sequence[Any], words: Sequence[str]) -> None:
+    """Say beside a panel what its marks mean."""
     key = panel.legend(
-        [Patch(color=colours(state / (colours.N - 1))) for state in map(int, shown)],
-        [states[state] for state in map(int, shown)],
+        marks,
+        words,
         loc="center left",
         bbox_to_anchor=(1, 0.5),
         frameon=False,
@@ -176,6 +187,7 @@ def tidy(panel: Axes, whole_numbers: bool = True) -> None:
     """Give a panel the look of all charts."""
     panel.spines[["top", "right"]].set_visible(False)
     panel.grid(axis="y", color=style.PALE)
+    panel.set_axisbelow(True)
     panel.xaxis.set_major_locator(MaxNLocator(5, integer=whole_numbers, min_n_ticks=1))
 
 

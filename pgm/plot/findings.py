@@ -1,4 +1,4 @@
-"""Charts of what an answer hangs on: each has a row of horizontal bars for each finding."""
+"""Charts of what an answer depends on: each has a row of horizontal bars for each finding."""
 
 from __future__ import annotations
 
@@ -23,7 +23,6 @@ Findings = Tornado | Sensitivity | Impacts | Waterfall | Scenarios
 _MOST_ROWS, _MOST_SCENARIO_BARS = 15, 200
 _ROW_INCHES, _BARS_INCHES, _LINE_INCHES = 0.3, 4.8, 0.18
 _LONGEST_LABEL, _CAPTION_WIDTH = 70, 50
-_SCENARIO_COLOURS = (style.BLUE, style.ORANGE, "#009e73", "#cc79a7", "#56b4e9", style.SLATE)
 
 
 def findings_chart(found: Findings, only: Names | None) -> Chart:
@@ -98,7 +97,7 @@ def _scenarios(table: Scenarios, only: Names | None) -> Chart:
         )
     count = frame.shape[1]
     many = colormaps["viridis"](np.linspace(0, 0.9, count))
-    colours = _SCENARIO_COLOURS if count <= len(_SCENARIO_COLOURS) else list(map(tuple, many))
+    colours = style.HUES if count <= len(style.HUES) else list(map(tuple, many))
 
     def bars(panel: Axes) -> None:
         for number, (title, column) in enumerate(frame.items()):
@@ -106,6 +105,7 @@ def _scenarios(table: Scenarios, only: Names | None) -> Chart:
             label = one_line(title, 24).lstrip("_")  # Matplotlib's key drops what starts with _.
             drawn = panel.barh(places, column, 0.8 / count, color=colours[number], label=label)
             panel.bar_label(drawn, [f"{p:.3g}" for p in column], padding=3, fontsize="small")
+        panel.set_xlim(left=0)
 
     labels = [f"{name}={state}" for name, state in frame.index]
     return _rows_of_bars(labels, "probability", bars, key=True, height=0.08 + 0.2 * count)

@@ -9,7 +9,9 @@ from typing import NamedTuple
 INK, SLATE, GREY, PALE, WHITE = "#1a1a1a", "#44505c", "#8c939a", "#e4e7ea", "#ffffff"
 BLUE, MIST = "#0072b2", "#eaf3fa"
 ORANGE, CREAM, VERMILION = "#e69f00", "#f5cb70", "#d55e00"
-GREEN, PURPLE = "#009e73", "#cc79a7"
+GREEN, PURPLE, SKY = "#009e73", "#cc79a7", "#56b4e9"
+HUES = (BLUE, ORANGE, GREEN, PURPLE, SKY, SLATE)
+"""For a few things of one kind, such as scenarios or states."""
 
 TITLE_SIZE, NAME_SIZE, SMALL_SIZE = 15.0, 13.0, 10.5
 DASHES, DOTS = (3.5, 2.5), (1.0, 2.2)

@@ -18,7 +18,7 @@ from pgm.dynamic.results import Posteriors
 from pgm.graphs.dag import DAG
 from pgm.plot import graphs, style
 from pgm.plot.canvas import LITERAL, one_line
-from pgm.plot.charts import Chart, panels, require_few, tidy
+from pgm.plot.charts import Chart, key_on_the_right, panels, require_few, states_in_key, tidy
 from pgm.plot.diagram import Diagram
 from pgm.plot.request import Request
 from pgm.plot.trellis import trellis_of_model, trellis_of_posteriors
@@ -28,7 +28,6 @@ TimeSubject = DynamicNet | Posteriors
 
 _BETWEEN_SLICES = style.Look(line=style.BLUE, width=1.8)
 _EARLIER = style.Look(fill=style.WHITE, line=style.GREY, ink=style.SLATE)
-_HUES = [style.BLUE, style.ORANGE, style.GREEN, style.VERMILION, style.PURPLE, style.SLATE]
 _PANELS_BY_DEFAULT, _MOST_SEQUENCES, _MOST_POINTS = 8, 6, 1500
 _Z_95 = 1.96
 
@@ -171,25 +170,17 @@ def _draw_band(panel: Axes, times: Array, cells: Floats) -> None:
     )
     panel.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 8))
     if sds.any():
-        _key(panel, [line, band], ["mean", "± 1.96 sd"])
+        key_on_the_right(panel, [line, band], ["mean", "± 1.96 sd"])
 
 
 def _draw_shares(panel: Axes, times: Array, cells: Floats, states: list[str]) -> None:
     at, shares = _thinned(times, cells, np.add)
     edges = np.append(at - _half_step(times), times[-1] + _half_step(times))
-    few = len(states) <= len(_HUES)
-    colours = _HUES if few else colormaps["cividis"](np.linspace(0, 1, len(states)))
+    few = len(states) <= len(style.HUES)
+    colours = style.HUES if few else colormaps["cividis"](np.linspace(0, 1, len(states)))
     areas = panel.stackplot(
         edges, np.vstack([shares, shares[-1:]]).T, colors=colours, step="post", lw=0
     )
-    panel.set(ylim=(0, 1), ylabel="probability", axisbelow=True)
-    shown = np.unique(np.linspace(0, len(states) - 1, len(_HUES)).round().astype(int))[::-1]
-    _key(panel, [areas[state] for state in shown], [states[state] for state in shown])
-
-
-def _key(panel: Axes, marks: list[Any], words: list[str]) -> None:
-    key = panel.legend(
-        marks, words, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small"
-    )
-    for text in key.get_texts():
-        text.set(**LITERAL)
+    panel.set(ylim=(0, 1), ylabel="probability")
+    shown = states_in_key(len(states))[::-1]
+    key_on_the_right(panel, [areas[state] for state in shown], [states[state] for state in shown])
