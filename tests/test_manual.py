@@ -35,7 +35,7 @@ PICTURES = {
     "tutorial.md": ["69.9%"],
     "decisions.md": ["expected 22.5", "diffuse"],
     "identification.md": ["hedge"],
-    "textbook.md": ["97.0%", "fill-in", "tub, lung, either", "the best path"],
+    "textbook.md": ["97.0%", "fill-in", "tub, lung, either", "the most probable path"],
     "wide-models.md": ["160 column"],
     "explaining.md": ["xray=yes", "P(lung=yes | smoke=yes)"],
     "pictures.md": [

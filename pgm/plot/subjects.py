@@ -201,10 +201,9 @@ def _titles_in(thing: Any) -> dict[str, str]:
     """The title of each variable of a model or of marginals."""
     if isinstance(thing, Marginals):
         return {name: graphs.variable_of(factor).title for name, factor in thing.items()}
-    variables: Mapping[str, Any] = (
-        thing.variables if isinstance(thing, DiscreteModel | pgm.BayesNet | pgm.DynamicNet) else {}
-    )
-    return {name: variable.title for name, variable in variables.items()}
+    if isinstance(thing, DiscreteModel | pgm.BayesNet):
+        return {name: variable.title for name, variable in thing.variables.items()}
+    return {}
 
 
 def _graph_of(model: Any, only: Names | None) -> NamedGraph:

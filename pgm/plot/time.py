@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from pgm.core.continuous import Continuous
 from pgm.core.variable import PREVIOUS
@@ -68,7 +69,11 @@ def two_slices(net: DynamicNet, only: Sequence[str] | None, titles: bool) -> Dia
         ],
         places=places,
     )
-    return diagram._replace(title=net.title if titles else "")
+    if not titles:
+        return diagram
+    own = {name: net.variables[name].title for name in names if net.variables[name].title}
+    before = {name + PREVIOUS: title + PREVIOUS for name, title in own.items()}
+    return graphs.with_titles(diagram, own | before)._replace(title=net.title)
 
 
 def _side_by_side(single: Diagram, both: Diagram) -> Floats:
@@ -106,7 +111,7 @@ def posteriors_chart(found: Posteriors, only: Sequence[str] | None) -> Chart:
                 if isinstance(found.variables[name], Continuous):
                     _draw_band(panel, own, cells)
                 else:
-                    _draw_shares(
+                    _draw_probabilities(
                         panel, own, cells, [one_line(state, 13) for state in frame.columns]
                     )
                 if number:
@@ -115,12 +120,10 @@ def posteriors_chart(found: Posteriors, only: Sequence[str] | None) -> Chart:
             panel.set_xlim(
                 times[0][0] - _half_step(times[0]), times[-1][-1] + _half_step(times[-1])
             )
+            tidy(panel)
             if times[0].dtype.kind == "M":
-                ticks = panel.xaxis.get_major_locator()
+                panel.xaxis.set_major_locator(ticks := AutoDateLocator())  # type: ignore[no-untyped-call]
                 panel.xaxis.set_major_formatter(ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
-            else:
-                tidy(panel)
-            panel.spines[["top", "right"]].set_visible(False)
         if len(sequences) > 1:
             middles = [own.mean() for own in times]
             for panel in grid:
@@ -137,12 +140,22 @@ def _times(found: Posteriors, sequences: list[Any]) -> tuple[list[Array], str]:
         ends = np.cumsum([len(rows) for rows in sequences])
         shown = f", the first {len(sequences)} of {total:,}" * (total > len(sequences))
         return list(np.split(np.arange(ends[-1]), ends[:-1])), f"steps of each sequence{shown}"
-    labels = np.asarray(index.get_level_values(-1))
-    if labels.dtype.kind in "iufM" and (labels[1:] > labels[:-1]).all():
-        return [labels.astype("M8[ns]") if labels.dtype.kind == "M" else labels + 0.0], str(
-            index.names[-1] or "step"
-        )
+    labels = _as_times(index.get_level_values(-1))
+    if not pd.isna(labels).any() and (labels[1:] > labels[:-1]).all():
+        return [labels], str(index.names[-1] or "step")
     return [np.arange(len(index))], "step"
+
+
+def _as_times(labels: pd.Index[Any]) -> Array:
+    """The labels of the steps as numbers or dates, which in a CSV file are text. Others are NaT."""
+    if labels.dtype.kind == "M":
+        return np.asarray(labels, "M8[ns]")
+    cells = labels if labels.dtype.kind in "iuf" else labels.astype(str)
+    numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+    if np.isfinite(numbers).all():
+        return numbers
+    dates = pd.to_datetime(labels.astype(str), format="ISO8601", errors="coerce", utc=True)
+    return np.asarray(dates.tz_localize(None), "M8[ns]")
 
 
 def _half_step(times: Array) -> Any:
@@ -173,7 +186,7 @@ def _draw_band(panel: Axes, times: Array, cells: Floats) -> None:
         key_on_the_right(panel, [line, band], ["mean", "± 1.96 sd"])
 
 
-def _draw_shares(panel: Axes, times: Array, cells: Floats, states: list[str]) -> None:
+def _draw_probabilities(panel: Axes, times: Array, cells: Floats, states: list[str]) -> None:
     at, shares = _thinned(times, cells, np.add)
     edges = np.append(at - _half_step(times), times[-1] + _half_step(times))
     few = len(states) <= len(style.HUES)

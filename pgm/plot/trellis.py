@@ -1,4 +1,4 @@
-"""A trellis: a variable's states in a column for each step, joined by its possible moves."""
+"""A trellis: a variable's states in a column for each step, joined by its possible transitions."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def _chosen(net: DynamicNet, only: Sequence[str] | None, candidates: list[str]) 
     return fit[0]
 
 
-def _moves(net: DynamicNet, name: str) -> Floats:
+def _transitions(net: DynamicNet, name: str) -> Floats:
     """From each state to each, averaged over the states of any other parents."""
     cpt = net.transition[name]
     assert isinstance(cpt, CPT)
@@ -65,41 +65,42 @@ def _moves(net: DynamicNet, name: str) -> Floats:
 def _trellis(
     net: DynamicNet,
     name: str,
-    shares: Floats,
+    probabilities: Floats,
     labels: Sequence[object],
     path: Array | None,
     axis: str,
 ) -> Chart:
-    steps, size = shares.shape
+    steps, size = probabilities.shape
     if size > _MOST_STATES:
         raise TooLarge(
             f"a trellis has at most {_MOST_STATES} states, and {name} has {size:,}",
             Advice("draw another kind", kind=...),
         )
-    moves, states = _moves(net, name), getattr(net.variables[name], "states", ())
-    links = [(t, a, b) for t in range(steps - 1) for a, b in np.argwhere(moves > 0)]
+    transitions, states = _transitions(net, name), getattr(net.variables[name], "states", ())
+    links = [(t, a, b) for t in range(steps - 1) for a, b in np.argwhere(transitions > 0)]
 
     def fill(ax: Axes) -> None:
-        (panel,) = panels(ax, [(1.3, 0.95, 0.25, 0.6)])
-        widths = [style.width_for(moves[a, b]) for _, a, b in links]
+        (panel,) = panels(ax, [(1.3, 1.25, 0.25, 0.35)])
+        widths = [style.width_for(transitions[a, b]) for _, a, b in links]
         lines = [[(t, a), (t + 1, b)] for t, a, b in links]
         panel.add_collection(
             LineCollection(lines, linewidths=widths, colors=style.GREY, alpha=0.55)
         )
         if path is not None:
             panel.plot(path, color=style.VERMILION, lw=3.2, zorder=2)
-        x, y = np.indices(shares.shape).reshape(2, -1)
+        x, y = np.indices(probabilities.shape).reshape(2, -1)
         panel.scatter(x, y, _LARGEST_DOT, style.WHITE, edgecolors=style.SLATE, zorder=3)
-        panel.scatter(x, y, _LARGEST_DOT * shares.ravel(), style.BLUE, linewidths=0, zorder=4)
+        panel.scatter(
+            x, y, _LARGEST_DOT * probabilities.ravel(), style.BLUE, linewidths=0, zorder=4
+        )
         panel.set(xlim=(-0.5, steps - 0.5), ylim=(size - 0.5, -0.5))
         texts = [one_line(label, 10) for label in labels]
         panel.set_xticks(range(steps), texts, rotation=45 * (max(map(len, texts)) > 4), **LITERAL)
         panel.set_yticks(range(size), [one_line(state, 14) for state in states], **LITERAL)
         panel.spines[:].set_visible(False)
-        panel.set_xlabel(axis)
-        key = "area: probability; width: that of the move" + "; red: the best path" * (
-            path is not None
-        )
-        panel.set_title(f"{one_line(name)}\n{key}", loc="left", size="medium", **LITERAL)
+        key = "a dot's area is the state's probability, and a line's width the transition's"
+        key += "" if path is None else "\nthe red line is the most probable path"
+        panel.set_xlabel(f"{axis}\n{key}")
+        panel.set_title(one_line(name), loc="left", size="medium", **LITERAL)
 
     return Chart((max(7, 1.6 + 0.5 * steps), 1.6 + 0.6 * size), fill)

@@ -83,3 +83,13 @@ def test_keeping_an_id_does_not_make_one_sequence_of_many(shell, weeks):
 def test_an_empty_line_is_a_step(shell, weeks):
     Path("one.csv").write_text("Observation\nquiet\n\nloud\n")
     assert len(table(shell("time filter wear.json one.csv"))) == 3
+
+
+@pytest.mark.parametrize("form", ["{}", "{}-03-01"])
+def test_a_kept_column_of_times_is_the_axis_of_the_picture(shell, form):
+    pgm.save(pgm.hmm([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[0.8, 0.2], [0.3, 0.7]]), "hmm.json")
+    times = map(form.format, range(1900, 1912))
+    Path("rows.csv").write_text("when,Observation\n" + "".join(f"{time},1\n" for time in times))
+    shell("time smooth hmm.json rows.csv --keep when --picture p.svg")
+    assert "when (smoothed)" in Path("p.svg").read_text()
+    assert ">190" in Path("p.svg").read_text()
