@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pgm.plot.geometry import CLEARANCE
+from pgm.plot.geometry import CLEARANCE, along, inside_test
 from pgm.plot.layout import ARROW_LENGTH, Layout, Route
 from pgm.plot.nodes import Node
-from pgm.runtime.arrays import Flags, Floats
+from pgm.runtime.arrays import Floats
 
 _BULGES = (28.0, 40.0, 55.0, 75.0, 100.0, 135.0, 180.0)  # From the straight line, in points.
 _STEPS = np.linspace(0, 1, 121)
-_NEAR, _MOST_MARKS = 7.0, 4_000
+_NEAR, _MOST_POINTS_AVOIDED = 7.0, 4_000
 _COST_OF_A_NODE, _COST_OF_AN_EDGE = 1000.0, 9.0  # For each point that touches one, against bulge.
 
 
@@ -23,28 +23,20 @@ def arc_routes(
     """For each pair, the two halves of its arc. Each runs from the middle to an arrowhead."""
     if not pairs:
         return []
-    centres, radii = layout.centres, np.array([node.size for node in nodes]) / 2
-    boxes = np.array([node.shape == "box" for node in nodes])
-
-    def inside(points: Floats, margin: float) -> Flags:
-        """Shaped (point, node)."""
-        squares = ((points[:, None] - centres) / (radii + margin)) ** 2
-        return np.asarray(np.where(boxes, squares.max(axis=2), squares.sum(axis=2)) < 1)
-
-    curves = [route.curve for route in layout.routes]
-    pieces = (curve[i : i + 4] for curve in curves for i in range(0, len(curve) - 1, 3))
-    marks, routes = [_along(piece, _STEPS[::8]) for piece in pieces], []
+    centres = layout.centres
+    is_inside, is_beside = (inside_test(nodes, centres, margin) for margin in (0, 2 * CLEARANCE))
+    drawn, routes = [along(route.curve, _STEPS[::8]) for route in layout.routes], []
     for a, b in pairs:
-        taken = np.vstack([np.empty((0, 2)), *marks])[-_MOST_MARKS:]
+        taken = np.vstack([np.empty((0, 2)), *drawn])[-_MOST_POINTS_AVOIDED:]
         choices: list[tuple[float, int, Floats, Floats]] = []
         for bulge in (side * bulge for bulge in _BULGES for side in (1, -1)):
             curve = _arc(centres[a], centres[b], bulge)
-            points = _along(curve, _STEPS)
-            within = inside(points, 0)
+            points = along(curve, _STEPS)
+            within = is_inside(points)
             free = np.flatnonzero(~within[:, a] & ~within[:, b])
             if len(free) < 2:
                 continue
-            touched = np.delete(inside(points[free], 2 * CLEARANCE), [a, b], axis=1).sum()
+            touched = np.delete(is_beside(points[free]), [a, b], axis=1).sum()
             gaps = np.abs(points[free[::3], None] - taken).max(axis=2)
             crowded = (gaps < _NEAR).any(axis=1).sum()
             cramped = max(4 * ARROW_LENGTH - _length(points[free]), 0)
@@ -53,7 +45,7 @@ def arc_routes(
         _, _, curve, steps = min(choices)
         middle = (steps[0] + steps[-1]) / 2
         routes.append((_half(curve, middle, steps[0]), _half(curve, middle, steps[-1])))
-        marks.append(_along(curve, steps[::3]))
+        drawn.append(along(curve, steps[::3]))
     return routes
 
 
@@ -64,13 +56,6 @@ def _arc(start: Floats, end: Floats, bulge: float) -> Floats:
     return np.array([start, start + step / 5 + aside, end - step / 5 + aside, end])
 
 
-def _along(curve: Floats, steps: Floats) -> Floats:
-    t = steps[:, None]
-    return np.asarray(
-        np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]) @ curve
-    )
-
-
 def _length(points: Floats) -> float:
     return float(np.hypot(*np.diff(points, axis=0).T).sum())
 
@@ -78,10 +63,10 @@ def _length(points: Floats) -> float:
 def _half(curve: Floats, start: float, end: float) -> Route:
     """The part of a curve between two steps, which stops an arrowhead short of the second."""
     steps = np.linspace(start, end, len(_STEPS))
-    points = _along(curve, steps)
+    points = along(curve, steps)
     far_enough = np.flatnonzero(np.hypot(*(points - points[-1]).T) >= ARROW_LENGTH)
     base = steps[far_enough[-1]] if len(far_enough) else start
     thirds = np.linspace(0, 1, 4)
-    through = _along(curve, start + thirds * (base - start))
-    controls = np.linalg.solve(_along(np.eye(4), thirds), through)
+    through = along(curve, start + thirds * (base - start))
+    controls = np.linalg.solve(along(np.eye(4), thirds), through)
     return Route(np.asarray(controls, np.float64), points[-1])

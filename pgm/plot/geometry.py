@@ -1,11 +1,11 @@
 """Plane geometry for placing nodes: spreading them, and finding what touches or crosses what."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pgm.plot.nodes import Node
-from pgm.runtime.arrays import Floats
+from pgm.runtime.arrays import Flags, Floats
 
 CLEARANCE = 4.0
 """The least distance, in points, between an edge and a node that it passes."""
@@ -52,8 +52,8 @@ def lines_are_clear(nodes: Sequence[Node], links: Sequence[Connection], centres:
     radii += CLEARANCE
     for a, b, _ in links:
         start, step = (centres[a] - centres) / radii, (centres[b] - centres[a]) / radii
-        along = np.clip(-(start * step).sum(axis=1) / (step * step).sum(axis=1), 0, 1)
-        touched = np.hypot(*(start + along[:, None] * step).T) < 1
+        nearest = np.clip(-(start * step).sum(axis=1) / (step * step).sum(axis=1), 0, 1)
+        touched = np.hypot(*(start + nearest[:, None] * step).T) < 1
         touched[[a, b]] = False
         if touched.any():
             return False
@@ -64,18 +64,32 @@ def curves_are_clear(
     nodes: Sequence[Node], links: Sequence[Connection], centres: Floats, curves: Sequence[Floats]
 ) -> bool:
     """Whether every chain of cubic Bézier pieces stays outside every node but its ends."""
-    radii = np.array([node.size for node in nodes]) / 2 + 1
-    boxes = np.array([node.shape == "box" for node in nodes])
-    t = np.linspace(0, 1, 100)[:, None]
-    blend = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    is_inside, steps = inside_test(nodes, centres, 1), np.linspace(0, 1, 100)
     for (a, b, _), curve in zip(links, curves, strict=True):
-        points = np.vstack([blend @ curve[i : i + 4] for i in range(0, len(curve) - 1, 3)])
-        squares = ((points[:, None] - centres) / radii) ** 2
-        touched = (np.where(boxes, squares.max(axis=2), squares.sum(axis=2)) < 1).any(axis=0)
+        touched = is_inside(along(curve, steps)).any(axis=0)
         touched[[a, b]] = False
         if touched.any():
             return False
     return True
+
+
+def inside_test(nodes: Sequence[Node], centres: Floats, margin: float) -> Callable[[Floats], Flags]:
+    """A test of which points lie within a margin of which nodes, shaped (point, node)."""
+    radii = np.array([node.size for node in nodes]) / 2 + margin
+    boxes = np.array([node.shape == "box" for node in nodes])
+
+    def is_inside(points: Floats) -> Flags:
+        squares = ((points[:, None] - centres) / radii) ** 2
+        return np.asarray(np.where(boxes, squares.max(axis=2), squares.sum(axis=2)) < 1)
+
+    return is_inside
+
+
+def along(curve: Floats, steps: Floats) -> Floats:
+    """The points at these steps, from 0 to 1, along each cubic Bézier piece of a curve."""
+    t = steps[:, None]
+    blend = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    return np.vstack([blend @ curve[i : i + 4] for i in range(0, len(curve) - 1, 3)])
 
 
 def reach(node: Node, way: Floats) -> float:

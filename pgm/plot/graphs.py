@@ -16,8 +16,9 @@ from pgm.core.factor import Factor
 from pgm.core.linear_gaussian import Distribution
 from pgm.core.mixtures import Mixture
 from pgm.core.names import Names, NameSet, as_names, plain_text
-from pgm.graphs.base import NamedGraph
+from pgm.graphs.base import CHILD, NamedGraph
 from pgm.graphs.bidirected import CommonCauses
+from pgm.graphs.dag import DAG
 from pgm.graphs.triangulation import Triangulation
 from pgm.plot import style
 from pgm.plot.canvas import one_line
@@ -49,7 +50,7 @@ _EDGE_MEANINGS = {
 
 
 def graph_diagram(
-    graph: Any,
+    graph: NamedGraph,
     only: Names | None = None,
     given: Container[str] = (),
     soft: Container[str] = (),
@@ -63,13 +64,9 @@ def graph_diagram(
     names = graph.nodes if only is None else [graph.nodes[i] for i in sorted(graph.numbered(only))]
     require_drawable(len(names), 0)
     number = {name: i for i, name in enumerate(names)}
-    if hasattr(graph, "undirected"):
-        arrows, lines = graph.directed, graph.undirected
-    else:
-        arrows, lines = (graph.edges, ()) if graph.is_directed() else ((), graph.edges)
     arrows, lines = (
         [(number[a], number[b]) for a, b in pairs if a in number and b in number]
-        for pairs in (arrows, lines)
+        for pairs in graph.arrows_and_lines()
     )
     require_drawable(len(names), len(arrows) + len(lines))
     looks = [
@@ -103,12 +100,10 @@ def with_arcs(diagram: Diagram, causes: CommonCauses) -> Diagram:
     return keyed(diagram._replace(arcs=arcs))
 
 
-def with_causal_paths(diagram: Diagram, dag: Any, exposure: NameSet, outcome: NameSet) -> Diagram:
+def with_causal_paths(diagram: Diagram, dag: DAG, exposure: NameSet, outcome: NameSet) -> Diagram:
     """Stress each edge of a directed path that leaves the exposure and reaches the outcome."""
-    onward = nx.DiGraph(edge for edge in dag.edges if edge[1] not in exposure)
-    onward.add_nodes_from(exposure | outcome)
-    caused = exposure.union(*(nx.descendants(onward, name) for name in exposure))
-    causing = outcome.union(*(nx.ancestors(onward, name) for name in outcome))
+    onward = dag._without(dag._edges_at(CHILD, dag.numbered(exposure)))
+    caused, causing = exposure | onward.descendants(exposure), outcome | onward.ancestors(outcome)
     causal = {(a, b) for a, b in onward.edges if a in caused and b in causing}
     edges = [
         e._replace(look=style.CAUSAL) if diagram.ends(e) in causal else e for e in diagram.edges

@@ -70,10 +70,9 @@ def _picture(thing: Any) -> str | None:
 
 
 def _is_small(graph: Any) -> bool:
-    if not 0 < len(getattr(graph, "nodes", ())) <= MOST_NODES:
+    if not (isinstance(graph, NamedGraph) and 0 < len(graph.nodes) <= MOST_NODES):
         return False
-    edges = graph.edges if hasattr(graph, "edges") else graph.directed + graph.undirected
-    return len(edges) <= _MOST_EDGES
+    return sum(map(len, graph.arrows_and_lines())) <= _MOST_EDGES
 
 
 def _marginals(marginals: Marginals) -> str:
