@@ -20,6 +20,7 @@ from pgm.plot.custom import Colors
 from pgm.plot.diagram import Arrangement
 from pgm.plot.request import Request
 from pgm.plot.subjects import Picture, picture_of
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
 
@@ -92,7 +93,7 @@ def draw(
     if layout not in get_args(Arrangement):
         raise unknown_name(layout, get_args(Arrangement), "layout")
     if ax is not None and not isinstance(ax, Axes):
-        raise InvalidInput(f"ax must be one matplotlib Axes, not a {type(ax).__name__}")
+        raise InvalidInput(f"ax must be one matplotlib Axes, not {with_article(type(ax).__name__)}")
     names = None if only is None else as_names(only, "only")
     request = Request(
         given, likelihood, marginals, names, layout, shape, title, titles,

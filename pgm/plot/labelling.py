@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from pgm.markov.grids import Grid
+from pgm.model.model import kind_of
 from pgm.plot.canvas import one_line
 from pgm.plot.charts import Chart, panels, show_states
 from pgm.plot.request import Request
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import InvalidInput
 
 _INCHES, _LEAST_INCHES = 5.0, 1.6  # of the image's longer and shorter side
@@ -21,7 +23,8 @@ _MARGINS = 0.65, 0.55, 1.45, 0.2
 def labelling_chart(grid: Any, request: Request) -> Chart:
     """The states of `request.assignment`, and of the sites that are given."""
     if not isinstance(grid, Grid):
-        raise InvalidInput(f"an assignment is drawn on a grid, not on a {type(grid).__name__}")
+        kind = with_article(kind_of(grid))
+        raise InvalidInput(f"an assignment is drawn on a grid, not on {kind}")
     if request.only is not None or request.weighed:
         raise InvalidInput("the picture of an assignment shows every site, and no likelihood")
     positions = grid._positions_of(request.assignment, request.given)

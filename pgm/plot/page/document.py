@@ -19,6 +19,7 @@ from pgm.plot.diagram import Arrangement
 from pgm.plot.page.scene import require_showable, scene_of
 from pgm.plot.page.tables import guard_of, printed_factors, tree_of
 from pgm.runtime.checks import as_count
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput
 
 _SCRIPTS = [
@@ -92,8 +93,8 @@ def explore(
         )
     elif not isinstance(model, DAG | Graph):
         raise InvalidInput(
-            "a page shows a model of discrete variables, a DAG or a Graph, not a "
-            f"{type(model).__name__}"
+            "a page shows a model of discrete variables, a DAG or a Graph, not "
+            + with_article(type(model).__name__)
         )
     elif given is not None:
         raise InvalidInput("a graph has no states to observe: pick its Z on the page")
