@@ -14,7 +14,6 @@ from pgm.core.marginals import Marginals
 from pgm.core.mixtures import Mixture
 from pgm.core.names import Names, as_mapping, listed
 from pgm.core.structured import Coupling
-from pgm.decision import InfluenceDiagram
 from pgm.graphs.base import BYTES_AN_EDGE, NamedGraph
 from pgm.graphs.dag import DAG
 from pgm.graphs.dseparation.explanation import Explanation
@@ -22,20 +21,15 @@ from pgm.graphs.junction_tree import JunctionTree
 from pgm.graphs.marks import merged_marks
 from pgm.model import DiscreteModel, Model
 from pgm.model.model import kind_of
-from pgm.plot import graphs, machines
+from pgm.plot import graphs
 from pgm.plot.canvas import Canvas
 from pgm.plot.charts import Chart, history_chart, traces_chart
-from pgm.plot.decisions import DecisionSubject, decision_kinds
 from pgm.plot.densities import density_chart, joint_chart
 from pgm.plot.diagram import Diagram
-from pgm.plot.findings import Findings, findings_chart
-from pgm.plot.labelling import labelling_chart
 from pgm.plot.layout import require_drawable
 from pgm.plot.request import Request
 from pgm.plot.separation import explanation_diagram
 from pgm.plot.structures import factor_graph_diagram, junction_tree_diagram
-from pgm.plot.time import TimeSubject, time_kinds
-from pgm.rbm import RBMStack
 from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput, NotIdentified, TooLarge
 from pgm.runtime.memory import require_memory
@@ -82,12 +76,12 @@ def _refuse_unused_options(thing: Any, kind: str, request: Request) -> None:
     name = with_article(kind_of(thing))
     marks_evidence = kind in ("marginals", "cpts") or (kind == "graph" and not _is_machine(thing))
     shows_evidence = kind == "image" or (marks_evidence and isinstance(thing, Model | NamedGraph))
-    if request.has_evidence and not (shows_evidence or isinstance(thing, InfluenceDiagram)):
+    if request.has_evidence and not (shows_evidence or isinstance(thing, pgm.InfluenceDiagram)):
         raise InvalidInput(f"the picture {kind!r} of {name} does not show evidence")
     if request.marginals is not None and not (kind == "marginals" and isinstance(thing, Model)):
         raise InvalidInput("marginals fill the bars of a model's picture 'marginals' only")
     if request.shape is not None and not (
-        kind == "weights" and isinstance(thing, pgm.RBM | RBMStack)
+        kind == "weights" and isinstance(thing, pgm.RBM | pgm.rbm.RBMStack)
     ):
         raise InvalidInput("a shape is only for the picture 'weights' of an RBM")
     of_variables = kind in ("marginals", "cpts", "policies", "triangulation") or marks_evidence
@@ -105,9 +99,9 @@ def _kinds(thing: Any, request: Request) -> Kinds:
     """The pictures of a thing, the default first."""
     only = request.only
     if request.assignment is not None:
+        from pgm.plot.labelling import labelling_chart
+
         return {"image": lambda: labelling_chart(thing, request)}
-    if isinstance(thing, Findings):
-        return {"chart": lambda: findings_chart(thing, only)}
     if isinstance(thing, NamedGraph):
         return {"graph": lambda: _with_bidirected(thing, request)}
     if isinstance(thing, JunctionTree):
@@ -122,19 +116,27 @@ def _kinds(thing: Any, request: Request) -> Kinds:
         return {"density": lambda: joint_chart(thing)}
     if isinstance(thing, Model):
         return _kinds_of_model(thing, request)
+    return _kinds_of_other(thing, request)
+
+
+def _kinds_of_other(thing: Any, request: Request) -> Kinds:
+    """The pictures of rarer things, whose modules a picture of a network does not wait for."""
+    from pgm.plot import machines
+    from pgm.plot.decisions import DecisionSubject, decision_kinds
+    from pgm.plot.findings import Findings, findings_chart
+    from pgm.plot.time import TimeSubject, time_kinds
+
+    only = request.only
+    if isinstance(thing, Findings):
+        return {"chart": lambda: findings_chart(thing, only)}
     if isinstance(thing, pgm.DynamicNet):
         return {**time_kinds(thing, request), "history": lambda: _fitting_chart(thing.fitting)}
     if isinstance(thing, TimeSubject):
         return {**time_kinds(thing, request)}
     if isinstance(thing, DecisionSubject):
         return {**decision_kinds(thing, request)}
-    if isinstance(thing, RBMStack):
+    if isinstance(thing, pgm.rbm.RBMStack):
         return {"weights": lambda: machines.stack_weights(thing, only, request.shape)}
-    return _kinds_of_run(thing, only)
-
-
-def _kinds_of_run(thing: Any, only: Names | None) -> Kinds:
-    """The pictures of chains, or of a record of training."""
     if hasattr(thing, "kept_sweeps"):
         return {"traces": lambda: traces_chart(thing, only)}
     if hasattr(thing, "select_dtypes"):
@@ -158,17 +160,9 @@ def _kinds_of_model(model: Model, request: Request) -> Kinds:
         kinds["history"] = lambda: _fitting_chart(getattr(model, "fitting", None))
     if isinstance(model, pgm.BayesNet):
         kinds["cpts"] = lambda: graphs.with_cpts(_marked_model(model, request), model.cpt)
-    if isinstance(model, pgm.RBM):
-        kinds["graph"] = lambda: request.drawn(*machines.rbm_diagram(model, only))
-        kinds["weights"] = lambda: machines.rbm_weights(model, only, request.shape)
-        kinds["history"] = lambda: history_chart(model.history)
-        most = _MOST_STATES_IN_A_LAYER if model.states else _MOST_UNITS_IN_A_LAYER
-        small = max(model.weights.shape) <= most and request.shape is None
-        default = "graph" if small else "weights"
-    elif isinstance(model, pgm.BoltzmannMachine):
-        kinds["graph"] = lambda: machines.boltzmann_diagram(model, only)
-        kinds["weights"] = lambda: machines.boltzmann_weights(model, only)
-        default = "graph" if len(only or model.weights) <= _MOST_UNITS_IN_A_RING else "weights"
+    if _is_machine(model):
+        own = _kinds_of_machine(model, request)
+        kinds, default = kinds | own, next(iter(own))
     else:
         default = "marginals" if len(only or model.variables) <= MOST_WITH_BARS else "graph"
     if request.has_evidence or request.marginals is not None:
@@ -185,7 +179,29 @@ def _kinds_of_discrete(model: DiscreteModel, request: Request) -> Kinds:
     }
 
 
+def _kinds_of_machine(model: Any, request: Request) -> Kinds:
+    from pgm.plot import machines
+
+    only = request.only
+    kinds: Kinds = {}
+    if isinstance(model, pgm.RBM):
+        kinds["graph"] = lambda: request.drawn(*machines.rbm_diagram(model, only))
+        kinds["weights"] = lambda: machines.rbm_weights(model, only, request.shape)
+        kinds["history"] = lambda: history_chart(model.history)
+        most = _MOST_STATES_IN_A_LAYER if model.states else _MOST_UNITS_IN_A_LAYER
+        small = max(model.weights.shape) <= most and request.shape is None
+        default = "graph" if small else "weights"
+    else:
+        kinds["graph"] = lambda: machines.boltzmann_diagram(model, only)
+        kinds["weights"] = lambda: machines.boltzmann_weights(model, only)
+        default = "graph" if len(only or model.weights) <= _MOST_UNITS_IN_A_RING else "weights"
+    return {default: kinds[default]} | kinds
+
+
 def _is_machine(thing: object) -> bool:
+    """A graph or a network is known to be none without importing the machines."""
+    if isinstance(thing, NamedGraph | pgm.BayesNet):
+        return False
     return isinstance(thing, pgm.RBM | pgm.BoltzmannMachine)
 
 

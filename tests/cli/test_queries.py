@@ -71,13 +71,25 @@ def test_estimates_are_named_and_have_errors(shell):
     assert "longer with --gibbs 200, " in shell.error("query chain --gibbs 20 --seed 0")
 
 
-def test_a_small_query_imports_little():
+@pytest.mark.parametrize(
+    ("line", "needed"),
+    [
+        ("query asia lung", set()),
+        ("info asia", set()),
+        ("cpt asia lung", set()),
+        ("explain asia lung -g xray=yes", set()),
+        ("sensitivity asia lung yes", set()),
+        ("draw asia -o asia.svg", {"matplotlib", "networkx"}),
+    ],
+)
+def test_a_small_job_imports_little(shell, line, needed):
     program = (
         "import sys; from pgm.cli import main; "
-        "main(['query', 'asia', 'lung'], standalone_mode=False); print(*sys.modules)"
+        f"main({line.split()}, standalone_mode=False); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
-    assert not loaded & {"matplotlib", "networkx", "numba", "pandas", "scipy", "tqdm"}
+    heavy = {"matplotlib", "networkx", "numba", "pandas", "scipy", "tqdm", "pgm.rbm"}
+    assert loaded & heavy == needed
 
 
 def test_most_probable(shell):
