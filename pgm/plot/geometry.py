@@ -66,9 +66,7 @@ def curves_are_clear(
     """Whether every chain of cubic Bézier pieces stays outside every node but its ends."""
     is_inside, steps = inside_test(nodes, centres, 1), np.linspace(0, 1, 100)
     for (a, b, _), curve in zip(links, curves, strict=True):
-        touched = is_inside(along(curve, steps)).any(axis=0)
-        touched[[a, b]] = False
-        if touched.any():
+        if np.delete(is_inside(along(curve, steps)), [a, b], axis=1).any():
             return False
     return True
 

@@ -244,8 +244,8 @@ def _marked(graph: NamedGraph, request: Request) -> Diagram:
     )
     marks = merged_marks(graph.marks, {"exposure": exposure, "outcome": outcome})
     diagram = graphs.graph_diagram(graph, request.only, given, soft, marks)
-    has_effect = isinstance(graph, DAG) and "exposure" in marks and "outcome" in marks
-    if has_effect and request.edge_colors is None:
+    has_effect = "exposure" in marks and "outcome" in marks
+    if isinstance(graph, DAG) and has_effect and request.edge_colors is None:
         return graphs.with_causal_paths(diagram, graph, marks["exposure"], marks["outcome"])
     return diagram
 
