@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from pgm.formats.registry import FORMATS
 from pgm.formats.shared.decoding import DEFAULT, read_text
 from pgm.runtime.errors import Advice, FormatError, InvalidInput, TooLarge
-from pgm.runtime.memory import format_bytes, require_memory
+from pgm.runtime.memory import format_bytes, require_memory, without_collecting
 from pgm.runtime.settings import current_settings
 
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ def load(path: FilePath, *, encoding: str = DEFAULT) -> Any:
         if not (content := _content(path)):
             raise FormatError("the file is empty")
         reader = format_.module.read
-        return reader(content) if format_.reads_bytes else read_text(reader, content, encoding)
+        with without_collecting():  # With many variables, collecting takes a fifth of the time.
+            return reader(content) if format_.reads_bytes else read_text(reader, content, encoding)
 
 
 def save(thing: object, path: FilePath, *, relabel: bool = False) -> None:

@@ -6,7 +6,6 @@ originals stay plain Python.
 
 from __future__ import annotations
 
-import gc
 import types
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -21,6 +20,7 @@ from pgm.runtime import compiler_process
 from pgm.runtime.interrupts import shielded, uninterrupted
 from pgm.runtime.kernel import Kernel
 from pgm.runtime.kernel_cache import KernelCache
+from pgm.runtime.memory import without_collecting
 from pgm.runtime.progress import announce_once
 
 Function = Callable[..., Any]
@@ -122,13 +122,8 @@ _twin = cache(_Twin)
 
 def _without_collecting(compile_for: Function, signature: Signature) -> Any:
     """Numba makes so many objects that looking for garbage among them takes a tenth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collecting():
         return compile_for(signature)
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _is_plain(kind: Any) -> bool:

@@ -1,7 +1,9 @@
 """The memory limit. A job checks before it allocates, and its parts get what it leaves them."""
 
+import gc
 import math
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from pgm.runtime.errors import Advice, TooLarge
 from pgm.runtime.settings import current_settings, in_force
@@ -54,3 +56,15 @@ def format_count(count: float) -> str:
         return f"{count:,.0f}"
     exponent, fraction = divmod(math.log10(count), 1)
     return f"{10**fraction:.2f}e{exponent:.0f}"
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Pause Python's search for garbage, for work that makes many objects and keeps most."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
