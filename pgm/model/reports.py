@@ -48,7 +48,7 @@ class Report(Displayed):
                 [*map(str, record[: self._labels]), *(f"{x:.4g}" for x in record[self._labels :])]
             )
         if len(rows) > MOST_PRINTED + 1:
-            rows[-1] = ["(more in to_frame)"] + [""] * (len(self._headings) - 1)
+            rows[-1] = ["(more rows)"] + [""] * (len(self._headings) - 1)
         return rows, self._labels
 
     def __repr__(self) -> str:
