@@ -25,7 +25,8 @@ prior_option = click.option(
     "equivalent_sample_size",
     type=click.FloatRange(min=0),
     metavar="CASES",
-    help="The imagined cases behind each CPT; 0 is maximum likelihood.",
+    help="The imagined cases behind each CPT; 0 is maximum likelihood.  "
+    "[default: 1, or near 0 for a dynamic network with latent variables]",
 )
 
 
