@@ -33,10 +33,10 @@ def pack_states(tree: CalibratedTree) -> Packing:
     widths = np.ceil(np.log2(sizes[scopes.items])).astype(np.int64)
     bit_starts = starts_of(widths)
     shifts = bit_starts[:-1] - np.repeat(bit_starts[scopes.starts[:-1]], np.diff(scopes.starts))
-    masks = np.where(shifts + widths <= _BITS, (2**widths - 1) << shifts, 0)
+    masks: Ints = np.where(shifts + widths <= _BITS, (2**widths - 1) << shifts, 0)
     scratch = np.empty(int(tree.cliques.cells.max()), np.uint32)
     pack = _pack.sized(2 * tree.cliques.cells.sum())
-    return Packing(*scopes, masks, pack(sizes, scopes, masks & -masks, tree.entries, scratch))
+    return Packing(*scopes, masks, pack(sizes, scopes, np.bitwise_and(masks, -masks), tree.entries, scratch))
 
 
 @kernel
