@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -18,6 +18,8 @@ SMALLEST = float(np.finfo(np.float64).tiny)
 NONE = np.empty(0, np.int64)
 """No variables, or no nodes."""
 
+_CACHE_LINE = 64  # bytes
+
 A = TypeVar("A", bound=Array)
 
 
@@ -25,6 +27,14 @@ def frozen(array: A) -> A:
     """Write-protect an array that nobody else holds."""
     array.setflags(write=False)
     return array
+
+
+def aligned_empty(rows: int, columns: int, dtype: DTypeLike = np.float64) -> Array:
+    """A matrix that starts where a cache line does, so that no vector load straddles two."""
+    size = rows * columns * np.dtype(dtype).itemsize
+    room = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + size].view(dtype).reshape(rows, columns)
 
 
 def starts_of(lengths: Iterable[int] | Ints) -> Ints:

@@ -64,7 +64,9 @@ def find_cliques(
         return None
     buckets, costs = build_buckets(structure, order, NONE)
     if target is not None:
-        buckets, costs = build_buckets(structure, _ending_with(target, buckets), NONE)
+        buckets, _ = build_buckets(structure, _ending_with(target, buckets), NONE)
+        # The same tree, with one subtree finished before the next, so that few messages wait.
+        buckets, costs = build_buckets(structure, buckets.variables[buckets.sequence[:-1]], NONE)
     count, messages = len(buckets.variables), _messages(buckets)
     unmerged = np.zeros(count, bool) if target is None else _own_cliques(buckets, target)
     first_buckets, last_buckets, of_bucket = _merge_buckets(buckets, unmerged)

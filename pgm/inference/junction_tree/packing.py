@@ -36,7 +36,9 @@ def pack_states(tree: CalibratedTree) -> Packing:
     masks: Ints = np.where(shifts + widths <= _BITS, (2**widths - 1) << shifts, 0)
     scratch = np.empty(int(tree.cliques.cells.max()), np.uint32)
     pack = _pack.sized(2 * tree.cliques.cells.sum())
-    return Packing(*scopes, masks, pack(sizes, scopes, np.bitwise_and(masks, -masks), tree.entries, scratch))
+    return Packing(
+        *scopes, masks, pack(sizes, scopes, np.bitwise_and(masks, -masks), tree.entries, scratch)
+    )
 
 
 @kernel

@@ -17,7 +17,7 @@ from pgm.data.cases import Codes
 from pgm.inference.elimination.product import Offsets
 from pgm.inference.junction_tree.calibrate import SparseTree
 from pgm.inference.junction_tree.propagate import LEAST_TRUSTED_ROW
-from pgm.runtime.arrays import Flags, Floats, Ints
+from pgm.runtime.arrays import Flags, Floats, Ints, aligned_empty
 from pgm.runtime.kernel import helper
 
 _ONES, _SCRATCH, _OTHER_SCRATCH = -3, -2, -1
@@ -73,7 +73,7 @@ class Batch(NamedTuple):
 
 def new_batch(routed: RoutedTree, slices: Slices, logs: Floats, codes: Codes, lanes: int) -> Batch:
     """Rows with room for their messages. Lines are padded, or all would share one cache set."""
-    work = np.empty((2 * routed.tree.slot_starts[-1] + 3, lanes + 8))
+    work = aligned_empty(2 * routed.tree.slot_starts[-1] + 3, lanes + 8)
     return Batch(routed, slices, logs, codes.copy(), work, np.empty(lanes, np.int64))
 
 
@@ -179,24 +179,26 @@ def _enter_variables(
 
 @helper
 def _send_up(routed: RoutedTree, clique: int, work: Floats, lanes: int, best: Offsets) -> None:
-    slots, start = routed.tree.slots, routed.tree.entry_starts[clique]
-    inputs = routed.up.links[routed.up.starts[clique] : routed.up.starts[clique + 1]]
-    for slot in range(routed.tree.slot_starts[clique], routed.tree.slot_starts[clique + 1]):
-        _fill(work[slot, :lanes], 0.0)
-    for entry in range(routed.tree.entry_starts[clique + 1] - start):
+    tree, up = routed.tree, routed.up
+    slots, own_slots = tree.slots, tree.slots[tree.own_links[clique] :]
+    probabilities = tree.probabilities[tree.entry_starts[clique] : tree.entry_starts[clique + 1]]
+    inputs = up.links[up.starts[clique] : up.starts[clique + 1]]
+    for entry in range(len(probabilities)):
         head = int(slots[inputs[0] + entry]) if len(inputs) else _ONES
         i, j, k = _three_factors(slots, inputs[1:], entry, head, work, lanes)
-        slot, probability = (
-            slots[routed.tree.own_links[clique] + entry],
-            routed.tree.probabilities[start + entry],
-        )
+        slot, probability = own_slots[entry], probabilities[entry]
         a, b, c, out = work[i], work[j], work[k], work[slot]
+        if entry == 0 or slot != own_slots[entry - 1]:  # The entries of a slot stand together.
+            _fill(out[:lanes], 0.0)
         if len(best):
             choices = best[slot]
             for lane in range(lanes):
                 weight = probability * a[lane] * b[lane] * c[lane]
                 choices[lane] = entry if weight > out[lane] else choices[lane]
                 out[lane] = max(out[lane], weight)
+        elif k == _ONES:
+            for lane in range(lanes):
+                out[lane] += probability * a[lane] * b[lane]
         else:
             for lane in range(lanes):
                 out[lane] += probability * a[lane] * b[lane] * c[lane]

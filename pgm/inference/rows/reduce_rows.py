@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgm.inference.elimination.product import Offsets
 from pgm.inference.factor_graph import Tables
 from pgm.inference.junction_tree.calibrate import CalibratedTree, SparseTree, calibrate, with_leaves
 from pgm.inference.junction_tree.cliques import Cliques, project
@@ -126,9 +127,26 @@ def calibrate_for_rows(
     if wanted == EVERY_VARIABLE:
         every_clique = range(bundles + len(left.sizes), len(tree.parents))
         senders, receivers = [*senders, *every_clique], [*range(bundles), *every_clique]
-    variables = np.append(reduced.free, -1)
-    routed = RoutedTree(tree, variables, _routes(tree, senders), _routes(tree, receivers))
-    return RowTrees(calibrated, routed)
+    up, down = _routes(tree, senders), _routes(tree, receivers)
+    shared = tree._replace(slots=_shared_lines(tree, up.active & ~down.active)[tree.slots])
+    return RowTrees(calibrated, RoutedTree(shared, np.append(reduced.free, -1), up, down))
+
+
+def _shared_lines(tree: SparseTree, only_collects: Flags) -> Offsets:
+    """For each slot, the line of memory that holds it. Fewer lines stay in a faster cache.
+
+    A clique that is not visited again on the way down has no more use for the messages that it has
+    absorbed, so later such cliques write over them.
+    """
+    lines, starts = np.arange(tree.slot_starts[-1], dtype=np.uint32), tree.slot_starts
+    is_sharing = only_collects & (np.diff(tree.entry_starts) > 0)
+    children, spent = Ragged(tree.child_starts, tree.children), lines[:0]
+    for clique in np.flatnonzero(is_sharing):
+        taken = spent[: starts[clique + 1] - starts[clique]]
+        lines[starts[clique] :][: len(taken)] = taken
+        absorbed = [lines[starts[c] : starts[c + 1]] for c in children.of(clique) if is_sharing[c]]
+        spent = np.concatenate([*absorbed, spent[len(taken) :]])
+    return lines
 
 
 def _routes(tree: SparseTree, ends: list[int]) -> Routes:
