@@ -15,7 +15,7 @@ from pgm.core.potential import Operator
 from pgm.inference.elimination.bucket_tree import BucketTree
 from pgm.inference.elimination.run import Eliminated
 from pgm.runtime.arrays import Floats, Ints
-from pgm.runtime.kernel import kernel
+from pgm.runtime.kernel import helper, kernel
 
 
 def best_assignments(done: Eliminated, operators: Ints, count: int) -> Iterator[tuple[Ints, float]]:
@@ -26,7 +26,7 @@ def best_assignments(done: Eliminated, operators: Ints, count: int) -> Iterator[
     bucket_sizes = buckets.sizes[buckets.variables[first_max:last]]
     bucket_of = np.repeat(np.arange(first_max, last), bucket_sizes)  # for each entry of `regrets`
     ends = np.cumsum(bucket_sizes)
-    complete = _complete.sized(10 * len(done.run.starts) + 10 * len(bucket_of))
+    complete = complete_assignment.sized(10 * len(done.run.starts) + 10 * len(bucket_of))
 
     # A candidate: its regret, a tie-breaker, the answer it changes, and at which bucket to what.
     waiting = [(0.0, 0, np.zeros(len(buckets.sizes), np.int64), last, 0)]
@@ -63,7 +63,8 @@ def best_assignments(done: Eliminated, operators: Ints, count: int) -> Iterator[
 
 
 @kernel
-def _complete(
+@helper
+def complete_assignment(
     buckets: BucketTree,
     arena: Floats,
     starts: Ints,

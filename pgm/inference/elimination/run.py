@@ -54,7 +54,7 @@ def eliminate(
         what = f"exact inference, whose largest table has {format_count(plan.costs.largest)} cells,"
         require_memory(size, what, *plan.advice)
     values = tables.values
-    run, tile = _new_run(plan, tables, keep_messages), _new_tile(plan)
+    run, tile = new_run(plan, tables, keep_messages), _new_tile(plan)
     forward = sum_product.forward.sized(_work(plan))
 
     def work_until(limit: int) -> int:
@@ -108,7 +108,8 @@ def _new_tile(plan: EliminationPlan) -> Tile:
     return new_tile.sized(30 * len(plan.buckets.variables))(plan.buckets)
 
 
-def _new_run(plan: EliminationPlan, tables: Tables, keep_messages: bool) -> sum_product.Run:
+def new_run(plan: EliminationPlan, tables: Tables, keep_messages: bool) -> sum_product.Run:
+    """The memory for a plan, with the tables in it."""
     buckets, costs, given = plan.buckets, plan.costs, len(tables.values)
     arena = np.empty(given + int(costs.total if keep_messages else costs.stack))
     arena[:given] = tables.values

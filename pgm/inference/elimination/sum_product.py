@@ -128,7 +128,11 @@ def backward(
     posteriors: Posteriors,
     work_limit: int,
 ) -> int:
-    """After `forward` has kept its messages, find posteriors until done or until `work_limit`."""
+    """After `forward` has kept its messages, find posteriors until done or until `work_limit`.
+
+    If the plan keeps variables, give their posterior as that of the last message, and start with
+    `BUCKETS_DONE` at −1. The last bucket then runs too, and needs one spare cell of the marginals.
+    """
     while run.cursor[BUCKETS_DONE] < len(buckets.sequence) - 1:
         bucket = buckets.sequence[len(buckets.sequence) - 2 - run.cursor[BUCKETS_DONE]]
         if not _backward_bucket(buckets, run, bucket, in_logs, posteriors, work_limit, tile):
