@@ -152,6 +152,8 @@ class RBM(Model):
     def history(self) -> pd.DataFrame:
         """A row for each epoch of training, scored on a fixed sample of the rows.
 
+        A run that chose its own length, and took many epochs, has rows for only some of them.
+
         | column | what it holds |
         |---|---|
         | `updates` | how many have been made |

@@ -114,6 +114,18 @@ def test_history_has_the_exact_likelihood_where_it_is_cheap():
         assert rbm.epochs[-1].log_likelihood == pytest.approx(rbm.log_likelihood(rows).mean())
 
 
+def test_a_few_rows_that_never_stop_gaining_take_few_updates_and_fewer_scores(tmp_path):
+    pets = {"Kilos": [3.5, 4, 4.5, 5, 22, 25, 28, 31] * 25, "Dog": ([0] * 4 + [1] * 4) * 25}
+    rbm = pgm.RBM.fit(pets, 2, visible_units={"Kilos": "gaussian"}, seed=0)
+    assert rbm.epochs[-1].updates < 2**15
+    assert len(rbm.history) < 300 < len(rbm.epochs) == rbm.history.index[-1]
+    assert (rbm.history["updates"] == 2 * rbm.history.index).all()
+    assert rbm.history.notna().all(axis=None)
+    for name in "pets.json", "pets.npz":
+        pgm.save(rbm, tmp_path / name)
+        assert pgm.load(tmp_path / name).epochs == rbm.epochs
+
+
 def test_plain_contrastive_divergence_is_the_textbook_s_on_average():
     rbm, rows = random_rbm(5, 6, 3, size=2), np.tile(VIEWERS, (5000, 1))
     stepped = pgm.RBM.fit(

@@ -91,6 +91,6 @@ def _epochs(record: Record) -> list[Epoch]:
             raise record.error("log_likelihoods", "a pair of numbers for each epoch")
         history = np.hstack([history, likelihoods])
     return [
-        Epoch(int(updates), error, score, *(x if np.isfinite(x) else None for x in held_out))
-        for updates, error, score, *held_out in history.tolist()
+        Epoch(int(updates), *(x if np.isfinite(x) else None for x in scores))
+        for updates, *scores in history.tolist()
     ]

@@ -1,4 +1,4 @@
-"""The record of how training went, with a row for each epoch."""
+"""The record of how training went, epoch by epoch."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 class Epoch(NamedTuple):
-    """One row of `RBM.history`."""
+    """One row of `RBM.history`. An epoch that was not scored has only its `updates`."""
 
     updates: int
-    reconstruction_error: float
-    pseudo_log_likelihood: float
+    reconstruction_error: float | None = None
+    pseudo_log_likelihood: float | None = None
     valid_pseudo_log_likelihood: float | None = None
     free_energy_gap: float | None = None
     log_likelihood: float | None = None
@@ -33,11 +33,10 @@ def as_epochs(rows: Iterable[Sequence[Any]]) -> tuple[Epoch, ...]:
 
 
 def history_frame(epochs: Sequence[Epoch]) -> pd.DataFrame:
-    """A row for each epoch, from 1. An optional score has a column if some epoch has it."""
+    """A row for each scored epoch, counted from 1. A score that none has gets no column."""
     import pandas as pd
 
     index = pd.RangeIndex(1, len(epochs) + 1, name="epoch")
-    frame = pd.DataFrame(epochs, index, Epoch._fields)
-    optional = list(Epoch._field_defaults)
-    frame[optional] = frame[optional].astype(float)
-    return frame.drop(columns=[name for name in optional if frame[name].isna().all()])
+    scores = list(Epoch._field_defaults)
+    frame = pd.DataFrame(epochs, index, Epoch._fields).astype(dict.fromkeys(scores, float))
+    return frame.dropna(subset=scores, how="all").dropna(axis="columns", how="all")

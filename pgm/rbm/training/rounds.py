@@ -3,6 +3,9 @@
 With no number of epochs given, training goes in rounds. Each lowers the rate to zero, so that it
 ends in a finished model, and each is twice as long as the last. They end when doubling gains
 little. If the model is then unlike the data, it is repaired.
+
+A few rows take thousands of epochs, and scoring each would cost more than training does. So such
+rounds score only some of their epochs, unless patience or a callback waits on the scores.
 """
 
 from __future__ import annotations
@@ -23,10 +26,9 @@ if TYPE_CHECKING:
 _AVERAGE_EVERY = 7  # updates; nearer ones are too alike to be worth a pass over the weights
 _LEAST_GAIN = 0.01  # for a round, as a share of all that the model has gained
 _NEGLIGIBLE_GAIN = 0.002
-_LONGEST_ROUND, _MOST_WORK = (
-    2**15,
-    1e12,
-)  # updates; weights met by rows, about half a minute's worth
+_MOST_UPDATES, _MOST_EPOCHS = 2**15, 2**13  # in a round
+_MOST_WORK = 1e12  # the same for `work_per_epoch`: about half a minute's worth
+_SCORES_IN_A_ROUND = 32
 _REPAIRS, _CALIBRATIONS = 3, 3
 _REPAIR_RATE, _POLISH_RATE = 0.3, 0.1
 
@@ -42,6 +44,7 @@ class Rounds:
     def __init__(self, learner: Learner, judge: Judge, history: list[Epoch]) -> None:
         self._learner, self._judge, self._history = learner, judge, history
         self._best_score, self._waited = -math.inf, 0
+        self._scores_every_epoch = True
 
     def one(self, epochs: int, reviewer: Reviewer | None) -> Misfit | None:
         """A single round of a given length."""
@@ -50,9 +53,12 @@ class Rounds:
     def until_settled(self, reviewer: Reviewer | None) -> Misfit | None:
         """Longer and longer rounds, then repairs."""
         learner, before = self._learner, -math.inf
+        self._scores_every_epoch = bool(self.patience or self.callback)
         epochs = shortest = math.ceil(LONG_RUN / learner.updates_per_epoch)
         longest = min(
-            _LONGEST_ROUND / learner.updates_per_epoch, _MOST_WORK / learner.work_per_epoch
+            _MOST_EPOCHS,
+            _MOST_UPDATES / learner.updates_per_epoch,
+            _MOST_WORK / learner.work_per_epoch,
         )
         while True:
             if not self._round(epochs):
@@ -112,8 +118,9 @@ class Rounds:
         learner.begin(learner.updates + epochs * learner.updates_per_epoch >= LONG_RUN)
         learner.average.restart()
         options, done = learner.options, 0
+        interval = 1 if self._scores_every_epoch else max(epochs // _SCORES_IN_A_ROUND, 1)
         with Progress("Training", total) as progress:
-            for _ in range(epochs):
+            for epochs_left in reversed(range(epochs)):
                 for batch in learner.batches:
                     left = 1 - done / total if options.schedule == "linear" else 1
                     learner.update(batch, rate_factor * left)
@@ -122,7 +129,9 @@ class Rounds:
                     if due and done > (1 - options.averaging) * total:
                         learner.average.include()
                     progress.advance(len(batch))
-                if self._stops():
+                if epochs_left % interval:
+                    self._history.append(Epoch(learner.updates))
+                elif self._stops():
                     return False
         return True
 
