@@ -42,6 +42,7 @@ _FIRST_WORK = 2e7
 _LOCAL_SEARCHES = 3  # A large model has one, since it has no time to search the same part twice.
 _EXPANDING = 2  # Where expansion moves apply they gain the most, so they get more work.
 _FEW_SLOTS = 500  # So small a model is eliminated without a try at a cut.
+_NEARLY_ALL = 0.99
 _WORTH_COMPILING = 1e7
 _BYTES_PER_CELL, _BYTES_PER_SLOT = 64, 250  # of one block
 
@@ -62,6 +63,11 @@ class Found(NamedTuple):
         """Whether the bound has met the assignment."""
         return self.upper_bound == self.log_weight
 
+    @property
+    def gap(self) -> float:
+        """How much better another assignment could be."""
+        return self.upper_bound - self.log_weight
+
 
 def default_work(tables: Tables) -> float:
     """The work of a search at an effort of 1."""
@@ -73,8 +79,12 @@ def compiling_for(work: float) -> AbstractContextManager[None]:
     return always_compiled() if work > _WORTH_COMPILING else nullcontext()
 
 
-def search(problem: Subproblem, work: float, seed: int) -> Found:
-    """The best assignment that this much work finds in each block, and a bound."""
+def search(problem: Subproblem, work: float, seed: int, only_to_prove: bool = False) -> Found:
+    """The best assignment that this much work finds in each block, and a bound.
+
+    The last round takes most of the work. With `only_to_prove`, it is left out if the round before
+    came no nearer to a proof.
+    """
     state = _Search(problem, seed)
     if len(problem.tables.scopes) < _FEW_SLOTS and (found := state.solved(_FIRST_WORK)):
         return found
@@ -90,6 +100,8 @@ def search(problem: Subproblem, work: float, seed: int) -> Found:
         for number, share in enumerate(rounds):
             if found := state.solved(share):
                 return found
+            if only_to_prove and number == len(rounds) - 1 and state.has_stalled:
+                return state.found
             with compiling_for(work):
                 if number == 0:
                     state.start(share, _EXPANDING * work)
@@ -108,6 +120,13 @@ class _Search:
         self._left = Subproblem(problem.tables)
         states = np.zeros(len(problem.tables.sizes), np.int64)
         self.found = Found(states, -np.inf, np.inf, np.ones(len(problem.origins), np.bool_))
+        self._gap_before = np.inf  # the latest round
+
+    @property
+    def has_stalled(self) -> bool:
+        """Whether the latest round left over half of the gap, and nearly every state is open."""
+        is_all_open = self.found.open_states.mean() > _NEARLY_ALL
+        return bool(is_all_open and self.found.gap > self._gap_before / 2)
 
     @cached_property
     def _room(self) -> float:
@@ -141,6 +160,7 @@ class _Search:
 
     def run_round(self, number: int, work: float) -> None:
         """Tighten the bound and improve the assignment side by side, then rule out what loses."""
+        self._gap_before = self.found.gap
         left, best = self._left, self._left.from_parent(self.found.states)
         searches = _LOCAL_SEARCHES if default_work(left.tables) <= 2 * _WORK else 1
         share = self._room / (1 + searches)

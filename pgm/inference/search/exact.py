@@ -30,7 +30,8 @@ def best_of_wide(solver: Solver, evidence: Evidence, cells: float) -> tuple[Ints
     try:
         if (problem := problem_of(graph, evidence)) is None:
             return None
-        found = search(problem, min(default_work(problem.tables), _WORK_PER_CELL * cells), seed=0)
+        work = min(default_work(problem.tables), _WORK_PER_CELL * cells)
+        found = search(problem, work, seed=0, only_to_prove=True)
     except TooLarge as refusal:  # Elimination may fit where a search does not.
         try:
             return _by_elimination(solver, evidence)

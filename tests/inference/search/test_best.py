@@ -223,6 +223,25 @@ def test_a_list_of_assignments_is_refused_before_log_z_is_summed(monkeypatch):
     assert "log_partition" not in str(refusal.value)
 
 
+def test_an_exact_query_gives_up_a_search_that_makes_no_headway(monkeypatch):
+    rounds, run_round = [], best._Search.run_round
+
+    def noted(self, number, work):
+        rounds.append(number)
+        run_round(self, number, work)
+
+    monkeypatch.setattr(best._Search, "run_round", noted)
+    monkeypatch.setattr(best, "_WORK", 3e8)
+    spins = [pgm.Variable(number, [-1, 1]) for number in range(60)]
+    weights = np.triu(np.random.default_rng(0).normal(size=(60, 60)), 1)
+    glass = pgm.MarkovNet([pgm.Coupling(spins, spins, weights)])
+    with pytest.raises(pgm.TooLarge, match="search_most_probable"):
+        glass.most_probable()
+    assert rounds == [0, 1]
+    glass.search_most_probable(seed=0)
+    assert rounds[2:] == [0, 1, 2]
+
+
 def test_an_unproved_assignment_is_refused(monkeypatch):
     monkeypatch.setattr(best, "_WORK", 1e7)
     with pytest.raises(pgm.TooLarge, match="search_most_probable"):
