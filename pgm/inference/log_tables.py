@@ -117,6 +117,13 @@ def holding(tables: Scoped, variables: Flags) -> Flags:
     return found
 
 
+def scopes_within(tables: Scoped, inside: Flags) -> Structure:
+    """The scopes that are left when all other variables are taken out."""
+    stays = inside[tables.scopes]
+    starts = starts_of(stays)[tables.scope_starts]
+    return Structure(np.where(inside, tables.sizes, 1), starts, tables.scopes[stays])
+
+
 def by_table(tables: Tables, combine: np.ufunc, cells: Array) -> Array:
     """Combine the cells of each table."""
     return np.asarray(combine.reduceat(cells, tables.value_starts[:-1]))

@@ -22,9 +22,9 @@ from pgm.core.factor import Factor
 from pgm.core.names import listed
 from pgm.data.cases import Cases
 from pgm.inference.elimination.planner import plan_elimination
-from pgm.inference.factor_graph import FactorGraph, Structure
+from pgm.inference.factor_graph import FactorGraph
+from pgm.inference.log_tables import scopes_within
 from pgm.markov.pseudo_likelihood import usable_rows
-from pgm.runtime.arrays import starts_of
 from pgm.runtime.errors import Advice, TooLarge
 from pgm.runtime.memory import RAISE_THE_LIMIT
 from pgm.runtime.settings import current_settings
@@ -102,10 +102,8 @@ def by_likelihood(
 
 def _exact_cost(part: Part, inputs: set[str]) -> tuple[float, float]:
     """The work of one step, beyond what any method spends on the cells, and its bytes."""
-    sizes, scope_starts, scopes = part.graph.tables.structure
     is_input = np.isin(part.cases.names, list(inputs))
-    stays = ~is_input[scopes]
-    outputs = Structure(np.where(is_input, 1, sizes), starts_of(stays)[scope_starts], scopes[stays])
+    outputs = scopes_within(part.graph.tables, ~is_input)
     try:
         plan = plan_elimination(outputs, beyond_help=_BEYOND_HELP)
     except TooLarge:

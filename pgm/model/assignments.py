@@ -140,10 +140,11 @@ def _cost_of_elimination(solver: Solver, evidence: Evidence) -> float:
         return 0.0
     if len(sizes) > _MANY_VARIABLES and sizes.max() == 2:
         return math.inf  # Trying a minimum cut is quicker than looking for an order.
-    from pgm.inference.search.subproblems import conditioned, quick_order
+    from pgm.inference.cheap_elimination import quick_order
+    from pgm.inference.search.subproblems import conditioned
 
     problem = conditioned(solver.graph, evidence)
-    return 0.0 if problem is None else quick_order(problem.tables, _EXPENSIVE).cost
+    return 0.0 if problem is None else quick_order(problem.tables.structure, _EXPENSIVE).cost
 
 
 def labels_of(domain: Domain, evidence: Evidence, states: Ints) -> dict[str, State]:

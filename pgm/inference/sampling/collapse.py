@@ -17,10 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm.core.evidence import UNOBSERVED, Evidence
-from pgm.inference.connectivity import breadth_first, parts_of
-from pgm.inference.elimination.ordering import ABSENT, search_order
+from pgm.inference.cheap_elimination import cheap_plan, eliminate_logs
+from pgm.inference.connectivity import parts_of
 from pgm.inference.elimination.planner import OBSERVE_MORE, EliminationPlan, plan_elimination
-from pgm.inference.elimination.run import eliminate
 from pgm.inference.factor_graph import FactorGraph, Tables
 from pgm.inference.log_tables import (
     by_table,
@@ -44,13 +43,12 @@ from pgm.runtime.ragged import Ragged, grouped, sorted_topologically
 from pgm.runtime.settings import current_settings
 
 CHEAP = 2**27
-"""EliminationPlan is cheap if its products have at most this many cells in all."""
+"""An elimination is cheap if its products have at most this many cells in all."""
 
 _MOST_TRIES = 24  # at eliminating groups of parts
-_PATCH = 2048  # variables of a large part, whose cost is tried before that of the whole
+_ORDER_EFFORT = 0.25
 _WITHOUT_EXACT_DRAWS = OBSERVE_MORE, Advice("run Markov chains", "gibbs", sweeps=...)
 _NO_STATE = "no state that agrees with the evidence has any weight"
-_LINEAR_RANGE = 300.0  # Logs within this of zero can be eliminated as plain weights.
 
 
 class Numbering(NamedTuple):
@@ -200,31 +198,13 @@ def _without_cheap_parts(target: Collapsed, marked: Flags) -> Collapsed:
     for group in islice(groups, _MOST_TRIES):
         wanted = np.isin(parts, group)
         tables = _only(target.tables, wanted)
-        plan = _cheap_plan(tables, wanted)
-        if plan is not None and plan.memory(keep_messages=True) <= room:
+        if (plan := cheap_plan(tables.structure, CHEAP, room, _ORDER_EFFORT)) is not None:
             target = _eliminated(target, wanted, tables, plan)
             room -= plan.memory(keep_messages=True)
         elif len(group) > 1:
             totals = counts[group].cumsum()
             groups += np.split(group, [max(1, int(np.searchsorted(totals, totals[-1] / 2)))])[::-1]
     return target
-
-
-def _cheap_plan(tables: Tables, wanted: Flags) -> EliminationPlan | None:
-    """A plan to eliminate whole parts, if a cheap one is found."""
-    if wanted.sum() >= 2 * _PATCH:
-        # Ordering a large grid takes long, and a patch of it is enough to show it too wide.
-        outside = np.ones_like(wanted)
-        outside[breadth_first(tables, np.flatnonzero(wanted)[:1])[:_PATCH]] = False
-        if _cheap_order(picked(tables, ~holding(tables, outside)), ~outside) is None:
-            return None
-    order = _cheap_order(tables, wanted)
-    return None if order is None else plan_elimination(tables.structure, order=order)
-
-
-def _cheap_order(tables: Tables, wanted: Flags) -> Ints | None:
-    order, cost = search_order(tables.structure, np.where(wanted, 0, ABSENT), 0.25, 16 * CHEAP)
-    return order if cost <= CHEAP else None
 
 
 def _only(tables: Tables, wanted: Flags) -> Tables:
@@ -236,11 +216,7 @@ def _eliminated(
     target: Collapsed, wanted: Flags, tables: Tables, plan: EliminationPlan
 ) -> Collapsed:
     """Run the plan. In reverse, each bucket's inputs give its variable given those after it."""
-    logs = tables.values
-    if linear := bool(((np.abs(logs) < _LINEAR_RANGE) | (logs == -np.inf)).all()):
-        tables = tables._replace(values=np.exp(logs))
-    done = eliminate(plan, tables, in_logs=not linear, keep_messages=True)
-    if done is None:
+    if (done := eliminate_logs(plan, tables)) is None:
         raise ImpossibleEvidence(_NO_STATE)
     buckets, arena, starts = done.buckets, done.run.arena, done.run.starts
     if not done.in_logs:

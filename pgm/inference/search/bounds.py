@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.inference.elimination.planner import plan_elimination
+from pgm.inference.cheap_elimination import cheap_plan, eliminate_logs
 from pgm.inference.factor_graph import Tables
 from pgm.inference.search.best import block_size, compiling_for, room_for, search
 from pgm.inference.search.mini_buckets import SUM_WORK, MiniBuckets, coarsest
 from pgm.inference.search.partition import cutset, good_orders
 from pgm.inference.search.structured_mean_field import lower_bound
-from pgm.inference.search.subproblems import Subproblem, cheap_order, pass_work, run_plan
+from pgm.inference.search.subproblems import Subproblem, pass_work
 from pgm.runtime.arrays import Ints
 from pgm.runtime.budget import map_within
 
@@ -41,8 +41,8 @@ class LogPartitionBounds(NamedTuple):
 def bound_log_partition(problem: Subproblem, work: float) -> LogPartitionBounds:
     """`upper` is −inf if no assignment has weight, and `lower` if none was found that has."""
     tables, room = problem.tables, room_for(problem.tables)
-    if (order := cheap_order(tables, work / 2, room)) is not None:
-        done = run_plan(plan_elimination(tables.structure, order=order), tables)
+    if (plan := cheap_plan(tables.structure, work / 2, room)) is not None:
+        done = eliminate_logs(plan, tables)
         lower = upper = -np.inf if done is None else done.log_scale
     else:
         with compiling_for(work):

@@ -11,8 +11,16 @@ from pgm.inference.connectivity import parts_of
 from pgm.inference.elimination.planner import plan_elimination
 from pgm.inference.elimination.run import eliminate
 from pgm.inference.factor_graph import FactorGraph
-from pgm.inference.log_tables import holding, joined, mentioned, picked, reordered, tables_from
-from pgm.inference.search.subproblems import Subproblem, conditioned, scopes_within
+from pgm.inference.log_tables import (
+    holding,
+    joined,
+    mentioned,
+    picked,
+    reordered,
+    scopes_within,
+    tables_from,
+)
+from pgm.inference.search.subproblems import Subproblem, conditioned
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import require_memory
 from pgm.runtime.ragged import grouped

@@ -15,12 +15,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pgm.inference.cheap_elimination import eliminate_logs
 from pgm.inference.elimination.planner import plan_elimination
 from pgm.inference.elimination.run import find_posteriors
 from pgm.inference.factor_graph import Structure, Tables
-from pgm.inference.log_tables import holding
+from pgm.inference.log_tables import holding, scopes_within
 from pgm.inference.search.partition import cutset
-from pgm.inference.search.subproblems import Subproblem, run_plan, scopes_within
+from pgm.inference.search.subproblems import Subproblem
 from pgm.runtime.arrays import Flags, Floats, Ints, starts_of
 from pgm.runtime.kernel import helper, kernel
 from pgm.runtime.ragged import Ragged
@@ -51,7 +52,7 @@ class _Group:
     def update(self, terms: Floats) -> None:
         """Take the distribution of the tables that these terms, one for each of `cells`, sum to."""
         logs = np.bincount(self.targets, terms, len(self.probabilities)).astype(np.float64)
-        done = run_plan(self._plan, Tables(*self._structure, self._value_starts, logs))
+        done = eliminate_logs(self._plan, Tables(*self._structure, self._value_starts, logs))
         assert done is not None  # What was possible before still is.
         state_starts = starts_of(self._structure.sizes)
         self.probabilities = find_posteriors(self._plan, done, state_starts, of_tables=True).tables

@@ -12,15 +12,13 @@ import numpy as np
 
 from pgm.core.evidence import UNOBSERVED, Evidence
 from pgm.core.potential import Operator
+from pgm.inference.cheap_elimination import cheap_plan, eliminate_logs
 from pgm.inference.connectivity import breadth_first
 from pgm.inference.elimination.map_traceback import best_assignments
-from pgm.inference.elimination.ordering import ABSENT, Order, search_order
-from pgm.inference.elimination.planner import EliminationPlan, Stage, plan_elimination
-from pgm.inference.elimination.run import Eliminated, eliminate
-from pgm.inference.factor_graph import FactorGraph, Structure, Tables
+from pgm.inference.elimination.planner import Stage, plan_elimination
+from pgm.inference.factor_graph import FactorGraph, Tables
 from pgm.inference.log_tables import (
     by_table,
-    holding,
     in_logs,
     joined,
     picked,
@@ -30,12 +28,7 @@ from pgm.inference.log_tables import (
 from pgm.inference.preprocess.prune import KEEP_VARIABLES, reduce
 from pgm.inference.sampling.conditionals import Conditionals
 from pgm.runtime.arrays import NONE, Flags, Floats, Ints, starts_of
-from pgm.runtime.errors import TooLarge
 
-_PATCH = 2048  # variables
-_ORDER_EFFORT = 0.1
-_NEAR_MISS = 16  # More tries may well make an order this many times cheaper.
-_LINEAR_RANGE = 300.0  # Logs within this of zero can be eliminated as plain weights.
 _ROUNDING = 1e-12  # of a sum of logs, as a share of the sum of their sizes
 
 
@@ -146,50 +139,15 @@ def pass_work(tables: Tables) -> float:
     return 3.0 * len(tables.values) + 50 * len(tables.scopes)
 
 
-def scopes_within(tables: Tables, inside: Flags) -> Structure:
-    """The scopes that are left when all other variables are taken out."""
-    stays = inside[tables.scopes]
-    starts = starts_of(stays)[tables.scope_starts]
-    return Structure(np.where(inside, tables.sizes, 1), starts, tables.scopes[stays])
-
-
-def quick_order(tables: Tables, most_cells: float) -> Order:
-    """An order from a short search. Its cost is infinite if that would pass so many cells."""
-    stages = np.where(tables.sizes > 1, 0, ABSENT)
-    if np.count_nonzero(tables.sizes > 1) >= 2 * _PATCH:
-        # Ordering a large grid takes long, and a patch of it is enough to show it too wide.
-        inside = np.zeros(len(tables.sizes), np.bool_)
-        inside[breadth_first(tables, tables.scopes[:1])[:_PATCH]] = True
-        patch = picked(tables, holding(tables, inside))
-        patch = patch._replace(**scopes_within(patch, inside)._asdict())
-        if quick_order(patch, most_cells).cost == np.inf:
-            return Order(NONE, np.inf)
-    try:
-        return search_order(tables.structure, stages, _ORDER_EFFORT, most_cells)
-    except TooLarge:  # There is no room to look for one.
-        return Order(NONE, np.inf)
-
-
 def cheap_order(tables: Tables, most_cells: float, room: float) -> Ints | None:
-    """An order whose products have at most so many cells in all, and whose run fits in `room`."""
-    order, cost = quick_order(tables, _NEAR_MISS * most_cells)
-    if cost > most_cells:
-        return None
-    fits = plan_elimination(tables.structure, order=order).memory(keep_messages=True) <= room
-    return order if fits else None
-
-
-def run_plan(plan: EliminationPlan, tables: Tables) -> Eliminated | None:
-    """Eliminate tables of logs and keep the messages. None if no assignment has weight."""
-    logs: Floats = tables.values
-    if ((np.abs(logs) < _LINEAR_RANGE) | (logs == -np.inf)).all():
-        return eliminate(plan, tables._replace(values=np.exp(logs)), False, keep_messages=True)
-    return eliminate(plan, tables, True, keep_messages=True)
+    """The order of a `cheap_plan`, if there is one."""
+    plan = cheap_plan(tables.structure, most_cells, room)
+    return None if plan is None else plan.buckets.variables[:-1]
 
 
 def maximise(tables: Tables, order: Ints) -> tuple[Ints | None, float]:
     """The best assignment, or None if none has weight, and the work that this order took."""
     plan = plan_elimination(tables.structure, later=[Stage(order, Operator.MAX)], order=order)
-    done = run_plan(plan, tables)
+    done = eliminate_logs(plan, tables)
     best = None if done is None else next(best_assignments(done, plan.operators, 1))[0]
     return best, plan.costs.work

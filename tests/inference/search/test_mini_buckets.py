@@ -5,10 +5,11 @@ import pytest
 from scipy.special import logsumexp
 
 from pgm.inference.elimination.planner import plan_elimination
+from pgm.inference.log_tables import scopes_within
 from pgm.inference.search.mini_buckets import MiniBuckets, work_of
 from pgm.inference.search.partition import cutset, mini_buckets
 from pgm.inference.search.structured_mean_field import lower_bound
-from pgm.inference.search.subproblems import conditioned, scopes_within
+from pgm.inference.search.subproblems import conditioned
 from pgm.runtime.kernel import Kernel
 from tests.reference import wide
 
