@@ -12,6 +12,7 @@ from pgm.core.evidence import positions_in
 from pgm.core.factor import Factor
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution, LinearGaussian
 from pgm.core.variable import Variable
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput
 
 
@@ -27,7 +28,8 @@ def forced_distribution(variable: Variable | Continuous, value: Any) -> Distribu
             return value.aligned([variable])
         if isinstance(variable, Variable) and isinstance(value, Factor):
             return CPT(variable, value.aligned([variable]).values)
-        raise InvalidInput(f"{variable.name} cannot be forced to a {type(value).__name__}")
+        kind = with_article(type(value).__name__)
+        raise InvalidInput(f"{variable.name} cannot be forced to {kind}")
     if isinstance(variable, Continuous):
         return LinearGaussian(variable, variable.value(value), sd=0)
     if hasattr(value, "items"):

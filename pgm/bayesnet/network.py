@@ -488,12 +488,18 @@ def _edges(cpts: Iterable[Distribution]) -> list[tuple[str, str]]:
 def _require_dag(cpts: tuple[Distribution, ...], domain: Domain) -> None:
     """Check on bare arrays, since building a `DAG` takes longer than a small query."""
     numbers, parents, starts = domain.numbers, [], [0]
-    for name, cpt in zip(numbers, cpts, strict=True):
+    parents_come_first = True
+    for number, cpt in enumerate(cpts):
         for parent in cpt.variables[:-1]:
             if parent.name not in numbers:
-                raise InvalidInput(f"{parent.name} is a parent of {name} but has no CPT of its own")
+                raise InvalidInput(
+                    f"{parent.name} is a parent of {cpt.child.name} but has no CPT of its own"
+                )
             parents.append(numbers[parent.name])
+            parents_come_first &= parents[-1] < number
         starts.append(len(parents))
+    if parents_come_first:
+        return
     lists = Ragged(np.array(starts, np.int64), np.array(parents, np.int64))
     if len(sorted_topologically.sized(len(starts) + len(parents))(lists)) < len(cpts):
         from pgm.graphs.dag import DAG

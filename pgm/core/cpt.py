@@ -10,7 +10,7 @@ import numpy as np
 
 from pgm.core.continuous import Continuous
 from pgm.core.factor import MOST_ROWS_PRINTED, Factor, labelled_rows, require_table, state_index
-from pgm.core.names import as_mapping, listed, unknown_name
+from pgm.core.names import as_mapping, check_choice, listed
 from pgm.core.table_literals import TableLiteral, as_weight_array, describe_row
 from pgm.core.variable import State, Variable, as_variables
 from pgm.runtime.arrays import Floats, frozen
@@ -202,8 +202,7 @@ class CPT(Factor):
 
 def conditional_of(joint: Factor, impossible: Literal["error", "uniform"]) -> CPT:
     """The distribution of a factor's last variable given the others."""
-    if impossible not in ("error", "uniform"):
-        raise unknown_name(impossible, ["error", "uniform"], "way with impossible rows")
+    check_choice(impossible, "way with impossible rows", ["error", "uniform"])
     require_table(joint.variables, "the conditional", copies=5)
     *parents, child = joint.variables
     logs = joint.log_values

@@ -301,9 +301,8 @@ class Factor(Immutable, Displayed):
             heading, numbers = "value", self.values
         except InvalidInput:
             heading, numbers = "energy", self.energies
-        return labelled_rows(self.variables, [heading], numbers.reshape(-1, 1), most), len(
-            self.variables
-        )
+        rows = labelled_rows(self.variables, [heading], numbers.reshape(-1, 1), most)
+        return rows, len(self.variables)
 
     def __repr__(self) -> str:
         return text_table(*self.printed_rows())

@@ -157,13 +157,10 @@ class NoisyMax(CPT, Compound):
         return NoisyMax(child, causes, self.leak[child.positions_in(self.child)], self.levels)
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, NoisyMax) and (self.variables, self.levels) == (
-            other.variables,
-            other.levels,
-        ):
-            return all(
-                map(np.array_equal, (self.leak, *self.effects), (other.leak, *other.effects))
-            )
+        if not isinstance(other, NoisyMax):
+            return super().__eq__(other)
+        if self.variables == other.variables and self.levels == other.levels:
+            return np.array_equal(self.rows, other.rows)
         return super().__eq__(other)
 
     __hash__ = CPT.__hash__

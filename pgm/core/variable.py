@@ -133,9 +133,8 @@ class Variable(Immutable):
         return len(self.states)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Variable) and (self.name, self.states) == (
-            other.name,
-            other.states,
+        return (
+            isinstance(other, Variable) and self.name == other.name and self.states == other.states
         )
 
     def __hash__(self) -> int:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pgm.core.cpt import CPT, conditional_of
 from pgm.core.evidence import Domain, Evidence, Given, Likelihood, observed_in
 from pgm.core.factor import Factor, require_table
 from pgm.core.marginals import Marginals
-from pgm.core.names import ByName, Names, as_ordered_names, unknown_name
+from pgm.core.names import ByName, Names, as_ordered_names, check_choice
 from pgm.core.structured import AnyFactor
 from pgm.core.variable import State
 from pgm.inference.solver import Engine, Solver
@@ -377,22 +377,9 @@ class DiscreteModel(Model):
         >>> slopes["smoke"].round(2)
         array([ 0.09, -0.09])
         """
-        from pgm.inference.sensitivity import sensitivities
-        from pgm.model.influence import Sensitivity
-        from pgm.model.reports import describe_query
+        from pgm.model.influence import sensitivity
 
-        if not self._directed:
-            raise InvalidInput("sensitivity is about CPTs, so it needs a BayesNet")
-        domain, evidence = self._domain, self._domain.evidence(given, likelihood)
-        number = domain.number(target)
-        position = domain.variables[number].index(state)
-        self._log_weight(evidence, "elimination")  # Raises if the evidence is impossible.
-        if self._guard:
-            self._guard.require([domain.variables[number].name], evidence)
-        cpts = cast("tuple[CPT, ...]", self.factors)
-        found = sensitivities(domain, cpts, number, position, evidence)
-        event = f"{domain.variables[number].name}={domain.variables[number].states[position]}"
-        return Sensitivity(found, cpts, describe_query(event, given, likelihood))
+        return sensitivity(self, target, state, given, likelihood)
 
     # Independence
 
@@ -767,8 +754,7 @@ class DiscreteModel(Model):
     def _engine(self, engine: Engine) -> Engine:
         if engine == "auto":
             return self._solver.engine_for_next_query()
-        if engine not in _ENGINES:
-            raise unknown_name(engine, _ENGINES, "engine")
+        check_choice(engine, "engine", _ENGINES)
         return engine
 
     def _log_weight(self, evidence: Evidence, engine: Engine) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from pgm.core.factor import Factor
 from pgm.core.names import ByName, listed
 from pgm.core.variable import State
 from pgm.inference.cpt_parameters import parameters_of
+from pgm.inference.sensitivity import sensitivities
 from pgm.inference.solver import Solver
 from pgm.model.model import Model
-from pgm.model.reports import Report, describe_findings, describe_parameter
+from pgm.model.reports import Report, describe_findings, describe_parameter, describe_query
 from pgm.runtime.arrays import Floats, log_of, starts_of
+from pgm.runtime.errors import InvalidInput
 from pgm.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from pgm.model.discrete import DiscreteModel
 
 
 class Impact(NamedTuple):
@@ -113,11 +118,9 @@ def mutual_information(
 
 def impacts(model: Model, target: str, given: Given, likelihood: Likelihood) -> Impacts:
     """Withdraw one finding at a time."""
-    posterior, words, found = (
-        model.query(target, given, likelihood),
-        describe_findings(given, likelihood),
-        {},
-    )
+    posterior = model.query(target, given, likelihood)
+    words = describe_findings(given, likelihood)
+    found = {}
     for name in words:
         without = _given_only(model, target, given, likelihood, words.keys() - {name})
         shifts = posterior.values - without.values
@@ -147,6 +150,25 @@ def waterfall(
             taken.append(waiting.pop(waiting.index(name)))
             progress.advance()
     return Waterfall(steps, f"{variable.name}={state}")
+
+
+def sensitivity(
+    model: DiscreteModel, target: str, state: State, given: Given, likelihood: Likelihood
+) -> Sensitivity:
+    """See `DiscreteModel.sensitivity`."""
+    if not model._directed:
+        raise InvalidInput("sensitivity is about CPTs, so it needs a BayesNet")
+    domain = model._domain
+    evidence = domain.evidence(given, likelihood)
+    variable = model.variables[target]
+    position = variable.index(state)
+    model._log_weight(evidence, "elimination")  # Raises if the evidence is impossible.
+    if model._guard:
+        model._guard.require([variable.name], evidence)
+    cpts = cast("tuple[CPT, ...]", model.factors)
+    slopes = sensitivities(domain, cpts, domain.number(target), position, evidence)
+    event = f"{variable.name}={variable.states[position]}"
+    return Sensitivity(slopes, cpts, describe_query(event, given, likelihood))
 
 
 def _given_only(

@@ -59,10 +59,12 @@ def predict(
 ) -> pd.Series | pd.DataFrame:
     """Each row's most probable state of a target, or of each of several."""
     names, columns = target_names(model, targets), []
+    held = _BYTES_PER_ROW_DECODED * len(names)
     cases = read_evidence(table, model._domain.variables, ignore=ignore, unread=names)
     for name in names:
-        states, held = np.empty(len(cases), cases.codes.dtype), _BYTES_PER_ROW_DECODED * len(names)
-        for block in _row_posteriors(model, table, cases, name, impossible, held):
+        blocks = _row_posteriors(model, table, cases, name, impossible, held)  # Checks the memory.
+        states = np.empty(len(cases), cases.codes.dtype)
+        for block in blocks:
             best = block.values.argmax(axis=1)
             states[block.rows] = np.where(np.isneginf(block.log_weights), UNOBSERVED, best)
         cells = as_prediction(table, model.variables[name], states)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pgm.runtime.arrays import Array
+from pgm.runtime.display import with_article
 
 
 class Immutable:
@@ -15,7 +16,9 @@ class Immutable:
         self.__dict__.update(attributes)
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"a {type(self).__name__} cannot be changed: build a new one")
+        raise AttributeError(
+            f"{with_article(type(self).__name__)} cannot be changed: build a new one"
+        )
 
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)

@@ -174,8 +174,7 @@ def _counts(runner: Runner, block: tuple[Codes, Floats]) -> tuple[float, Floats,
         run_counts.sized(3 * runner.work(codes))(batch, weights, log_weights, entry_counts, counts)
         log_weights += runner.log_total
     for evidence, places in untrusted(codes, log_weights):
-        log_weights[places], shares = TableSolver(runner.solver.graph).table_posteriors(
-            evidence
-        ) or (-np.inf, 0.0)
+        found = TableSolver(runner.solver.graph).table_posteriors(evidence)
+        log_weights[places], shares = found or (-np.inf, 0.0)
         counts += weights[places].sum() * shares
     return float(np.sum(weights * log_weights)), counts, entry_counts

@@ -48,7 +48,10 @@ class Routes(NamedTuple):
 
 
 class RoutedTree(NamedTuple):
-    """A tree with the bundles as leaves before its variables, and the edges that the rows use."""
+    """A tree with the bundles as leaves before its variables, and the edges that the rows use.
+
+    The tree's `slots` give lines of memory, which cliques that are not on the way down may share.
+    """
 
     tree: SparseTree
     variables: Ints
@@ -113,9 +116,8 @@ def distribute(routed: RoutedTree, weights: Floats, work: Floats, entry_counts: 
     for lane in range(lanes):
         work[2 * down - 1, lane] = weights[lane]
     for node in range(len(routed.tree.parents) - 1, -1, -1):
-        if (
-            routed.down.active[node] and routed.tree.entry_starts[node + 1]
-        ):  # Leaves have no entries.
+        is_clique = routed.tree.entry_starts[node + 1] > 0
+        if is_clique and routed.down.active[node]:
             _send_down(routed, node, work, lanes, entry_counts)
 
 
