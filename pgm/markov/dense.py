@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 
-from pgm.markov.ascent import Ascent, Peak
+from pgm.markov.ascent import Peak, maximise
 from pgm.markov.methods import Part
 from pgm.markov.regression import (
     BYTES_PER_FEATURE_CELL,
@@ -55,15 +55,15 @@ def suits_dense(part: Part) -> bool:
     return bool(is_quicker and _usable(part, is_linked).any(axis=1).all())
 
 
-def maximise_dense(ascent: Ascent, part: Part) -> Peak:
-    """The peak that `ascent` would reach on the pseudo-likelihood, with the logs of the cells."""
+def maximise_dense(part: Part, free: Flags, penalty: float) -> Peak:
+    """The logs of the cells with the best pseudo-likelihood. Those not `free` have weight zero."""
     cases, copies, cells = part.cases, _copies(part), _cells(part)
     coding = principal_components(cases)
-    barred = None if ascent.free.all() else _barred(part, cells, ascent.free)
+    barred = None if free.all() else _barred(part, cells, free)
     regressions = Regressions(cases, coding, _usable(part, copies > 0), barred)
     tables = _Tables(part, coding, copies)
-    penalties = tables.penalties(ascent.penalty)
-    layout = _Layout(regressions, 1 + penalties / ascent.cases, tables.is_learned, len(cases))
+    penalties, total = tables.penalties(penalty), cases.total_weight
+    layout = _Layout(regressions, 1 + penalties / total, tables.is_learned, len(cases))
 
     def objective(point: Floats) -> tuple[float, Floats]:
         coefficients = layout.coefficients(point)
@@ -74,11 +74,9 @@ def maximise_dense(ascent: Ascent, part: Part) -> Peak:
         pull[:, :-1] += np.outer(pull[:, -1], tables.means)
         return value, layout.gradient(gradient - pull)
 
-    everything, unscaled = np.ones(layout.count, np.bool_), np.ones(layout.count)
-    search = Ascent(everything, unscaled, 0, ascent.cases, _PRECISION)
-    peak = search.maximise(objective, np.zeros(layout.count))
-    logs = tables.logs(layout.coefficients(peak.logs), cells)
-    return peak._replace(logs=np.where(ascent.free, logs, -np.inf))
+    peak = maximise(objective, np.zeros(layout.count), total, precision=_PRECISION)
+    logs = tables.logs(layout.coefficients(peak.point), cells)
+    return peak._replace(point=np.where(free, logs, -np.inf))
 
 
 class _Tables:

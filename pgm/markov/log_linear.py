@@ -6,12 +6,10 @@ back. That fits Boltzmann machines, and any other log-linear model.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from pgm.data.cases import Cases
 from pgm.inference.parameter_map import ParameterMap
 from pgm.inference.rows.expected_counts import ExpectedCounts
-from pgm.markov.ascent import Ascent, Peak
+from pgm.markov.ascent import Peak, maximise
 from pgm.markov.likelihood import log_likelihood
 from pgm.markov.methods import Scope, part_over
 from pgm.runtime.arrays import Floats
@@ -20,7 +18,7 @@ from pgm.runtime.arrays import Floats
 def fit_log_linear(
     cases: Cases, scopes: Sequence[Scope], tying: ParameterMap, start: Floats, penalties: Floats
 ) -> Peak:
-    """The peak nearest to `start`, whose `logs` are the parameters.
+    """The peak nearest to `start`, whose `point` is the parameters.
 
     Half of each penalty, times its parameter squared, is taken from the total log-likelihood.
     """
@@ -29,8 +27,6 @@ def fit_log_linear(
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         value, by_entry = log_likelihood(graph, counts, total, tying.to_entries(parameters))
-        value -= float(penalties @ np.square(parameters)) / 2
-        return value, tying.to_parameters(by_entry) - penalties * parameters
+        return value, tying.to_parameters(by_entry)
 
-    everything, unscaled = np.ones(len(start), np.bool_), np.ones(len(start))
-    return Ascent(everything, unscaled, penalty=0, cases=total).maximise(objective, start)
+    return maximise(objective, start, total, penalty=penalties)

@@ -14,7 +14,7 @@ from pgm.core.evidence import UNOBSERVED
 from pgm.data.counts import family_counts
 from pgm.inference.parameter_map import ParameterMap
 from pgm.inference.rows.expected_counts import ExpectedCounts
-from pgm.markov.ascent import BYTES_PER_FREE_CELL, Ascent, Objective, Peak
+from pgm.markov.ascent import BYTES_PER_PARAMETER, Objective, Peak, maximise
 from pgm.markov.dense import maximise_dense, suits_dense
 from pgm.markov.likelihood import conditional_log_likelihood, log_likelihood
 from pgm.markov.methods import Part, Scope, joined
@@ -34,20 +34,29 @@ class _Problem(NamedTuple):
     part: Part
     is_input: Flags
     tying: ParameterMap
-    ascent: Ascent
-    """Over the parameters."""
+    free: Flags
+    """The parameters to learn. The others stand for weight zero."""
+    curvatures: Floats
+    """Roughly that of the objective per case, along each parameter."""
+    penalty: float
 
     def maximise(self, objective: Objective, start: Floats | None = None) -> Peak:
-        """The peak of a function of the tables' logs, with those logs."""
-        tying = self.tying
+        """The peak of a function of the tables' logs, whose `point` is those logs."""
+        tying, free = self.tying, self.free
 
-        def of_parameters(parameters: Floats) -> tuple[float, Floats]:
-            value, gradient = objective(tying.to_entries(parameters))
-            return value, tying.to_parameters(gradient)
+        def to_logs(point: Floats) -> Floats:
+            parameters = np.full(len(free), -np.inf)
+            parameters[free] = point
+            return tying.to_entries(parameters)
 
-        start = np.zeros(tying.parameter_count) if start is None else start
-        peak = self.ascent.maximise(of_parameters, start)
-        return peak._replace(logs=tying.to_entries(peak.logs))
+        def of_parameters(point: Floats) -> tuple[float, Floats]:
+            value, gradient = objective(to_logs(point))
+            return value, tying.to_parameters(gradient)[free]
+
+        start = np.zeros(len(free)) if start is None else start
+        total, scales = self.part.cases.total_weight, self.curvatures[free] ** -0.5
+        peak = maximise(of_parameters, start[free], total, penalty=self.penalty, scales=scales)
+        return peak._replace(point=to_logs(peak.point))
 
 
 def fit_part(
@@ -78,10 +87,11 @@ def fit_part(
     unsure = np.logical_or.reduceat(cases.has_missing[tables.scopes], tables.scope_starts[:-1])
     unsure |= np.logical_and.reduceat(is_input[tables.scopes], tables.scope_starts[:-1])
     free = (counts > 0) | (tying.to_parameters(np.repeat(unsure, cells)) > 0) | (penalty > 0)
-    # A tenth of an even share keeps the steps along cells with no counts from growing too long.
-    shares = (counts + penalty) / total + tying.to_parameters(0.1 / np.repeat(cells, cells))
-    problem = _Problem(part, is_input, tying, Ascent(free, shares, penalty, total))
-    size = BYTES_PER_FREE_CELL * int(free.sum())
+    # The curvature along a cell is about its share of the cases. A tenth of an even share is added,
+    # to keep the steps along cells with no counts from growing too long.
+    curvatures = (counts + penalty) / total + tying.to_parameters(0.1 / np.repeat(cells, cells))
+    problem = _Problem(part, is_input, tying, free, curvatures, penalty)
+    size = BYTES_PER_PARAMETER * int(free.sum())
     require_memory(size, FITTING, SMALLER_SCOPES)
     with within(room_beside(size, FITTING)):
         if likelihood:
@@ -101,7 +111,7 @@ def _maximise_likelihood(
     problem: _Problem, likelihood: ExpectedCounts, rng: np.random.Generator
 ) -> Peak:
     graph, cases = problem.part
-    objective = partial(log_likelihood, graph, likelihood, problem.ascent.cases)
+    objective = partial(log_likelihood, graph, likelihood, cases.total_weight)
     if problem.is_input.any():
         codes = cases.codes.copy()
         codes[~problem.is_input] = UNOBSERVED
@@ -116,15 +126,15 @@ def _maximise_likelihood(
 
 def _maximise_pseudo_likelihood(problem: _Problem, with_unseen: list[Scope]) -> Peak:
     """Climb again, with blocks, if the scopes that have unseen cells determine some variables."""
-    part, is_input, tying, ascent = problem
+    part, is_input, tying, free, _, penalty = problem
     outputs = np.flatnonzero(~is_input).tolist()
     if tying.parameter_count == tying.entry_count and not is_input.any() and suits_dense(part):
-        peak, tallied = maximise_dense(ascent, part), set().union(*with_unseen)
+        peak, tallied = maximise_dense(part, free, penalty), set().union(*with_unseen)
         terms = tally_terms(*part, ([variable] for variable in sorted(tallied)))
     else:
         terms, tallied = tally_terms(*part, ([variable] for variable in outputs)), set(outputs)
         peak = problem.maximise(partial(pseudo_log_likelihood, terms))
-    stuck = determined(terms, peak.logs)
+    stuck = determined(terms, peak.point)
     own_scopes = ([member for member in scope if not is_input[member]] for scope in with_unseen)
     blocks = joined(scope for scope in own_scopes if len(scope) > 1 and stuck.intersection(scope))
     if not blocks:

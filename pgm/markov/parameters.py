@@ -118,7 +118,7 @@ def fit_factors(
             ties = [firsts[place] for place in places]
             peak = fit_part(part, exactly, penalty, ties, inputs, rng)
             histories.append(peak.history or [peak.height])
-            tables = np.split(peak.logs, part.graph.tables.value_starts[1:-1])
+            tables = np.split(peak.point, part.graph.tables.value_starts[1:-1])
             for place, logs in zip(places, tables, strict=True):
                 fitted = [shown.variables[member] for member in numbered[place]]
                 factors[place] = _as_factor(axes[place], fitted, logs)

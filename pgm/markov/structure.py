@@ -27,7 +27,7 @@ from pgm.data.encoding import read_cases
 from pgm.data.fitting import require_cases
 from pgm.data.occurring import counted_rows, occurring_states
 from pgm.graphs.graph import Graph
-from pgm.markov.ascent import Ascent
+from pgm.markov.ascent import maximise
 from pgm.markov.lasso import edge_norms, propose_edges
 from pgm.markov.regression import (
     BYTES_PER_FEATURE_CELL,
@@ -229,8 +229,6 @@ def _regress_first(cases: Cases) -> float:
         value, gradient = regression(coefficients)
         return value, gradient[:, own:].ravel()
 
-    count, total = own * (width - own), cases.total_weight
-    ascent = Ascent(
-        np.ones(count, np.bool_), np.ones(count), _RIDGE, total, _PRECISION / total**0.5
-    )
-    return ascent.maximise(objective, np.zeros(count)).height * total
+    start, total = np.zeros(own * (width - own)), cases.total_weight
+    peak = maximise(objective, start, total, penalty=_RIDGE, precision=_PRECISION / total**0.5)
+    return peak.height * total
