@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.linalg import eigh
 
 from pgm.markov.ascent import Peak, maximise
-from pgm.markov.methods import Part
+from pgm.markov.parts import Part
 from pgm.markov.regression import (
     BYTES_PER_FEATURE_CELL,
     Coding,

@@ -11,7 +11,7 @@ from pgm.inference.parameter_map import ParameterMap
 from pgm.inference.rows.expected_counts import ExpectedCounts
 from pgm.markov.ascent import Peak, maximise
 from pgm.markov.likelihood import log_likelihood
-from pgm.markov.methods import Scope, part_over
+from pgm.markov.parts import Scope, part_over
 from pgm.runtime.arrays import Floats
 
 

@@ -9,27 +9,19 @@ values gets likelihood, or a refusal.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import chain, compress
-from typing import NamedTuple
+from itertools import compress
 
-import networkx as nx
 import numpy as np
 
-from pgm.core.evidence import Domain
-from pgm.core.factor import Factor
 from pgm.core.names import listed
 from pgm.data.cases import Cases
 from pgm.inference.elimination.planner import plan_elimination
-from pgm.inference.factor_graph import FactorGraph
 from pgm.inference.log_tables import scopes_within
+from pgm.markov.parts import Part, Scope, connected_groups, part_over
 from pgm.markov.pseudo_likelihood import usable_rows
 from pgm.runtime.errors import Advice, TooLarge
 from pgm.runtime.memory import RAISE_THE_LIMIT
 from pgm.runtime.settings import current_settings
-
-Scope = tuple[int, ...]
 
 MOST_EXACT_WORK = 3e7
 """The cells that one pass of inference may multiply, if exact likelihood is to be chosen."""
@@ -40,49 +32,21 @@ MOST_WORK_WITH_MISSING = 1e9
 _BEYOND_HELP = 100 * MOST_WORK_WITH_MISSING
 
 
-class Part(NamedTuple):
-    """Some of the scopes as a model of their own, whose variables are numbered afresh."""
-
-    graph: FactorGraph
-    cases: Cases
-
-
-def part_over(cases: Cases, scopes: Sequence[Scope]) -> Part:
-    """The tables over these scopes, all ones, with their variables' columns."""
-    members = sorted(set(chain(*scopes)))
-    variables = tuple(cases.variables[member] for member in members)
-    codes = cases.codes if len(members) == len(cases.variables) else cases.codes[members]
-    sizes, ones = cases.sizes.tolist(), cache(np.ones)
-    shapes = [
-        Factor.unchecked(
-            tuple([cases.variables[member] for member in scope]),
-            ones(tuple([sizes[member] for member in scope])),
-        )
-        for scope in scopes
-    ]
-    graph = FactorGraph(Domain(variables), shapes, directed=False)
-    return Part(graph, Cases(variables, codes, cases.weights))
-
-
-def joined(scopes: Iterable[Sequence[int]]) -> list[list[int]]:
-    """The groups of variables that these scopes connect."""
-    links = nx.Graph([(scope[0], member) for scope in scopes for member in scope])
-    return sorted(sorted(group) for group in nx.connected_components(links))
-
-
 def by_likelihood(
-    cases: Cases, scopes: list[Scope], firsts: list[int], inputs: set[str]
+    cases: Cases, scopes: list[Scope], tied_to: list[int], inputs: set[str]
 ) -> list[bool]:
     """For each scope, whether the automatic choice fits it by exact likelihood.
 
-    Scopes with equal `firsts` share a table, and so are of one part.
+    Scopes with equal `tied_to` share a table, and so are of one part.
     """
     room = current_settings().memory_limit
     work, size = _exact_cost(whole := part_over(cases, scopes), inputs)
     if work <= MOST_EXACT_WORK and size <= room:
         return [True] * len(scopes)
 
-    groups = joined((*scope, scopes[first][0]) for scope, first in zip(scopes, firsts, strict=True))
+    groups = connected_groups(
+        (*scope, scopes[first][0]) for scope, first in zip(scopes, tied_to, strict=True)
+    )
     group_of = {member: number for number, group in enumerate(groups) for member in group}
     own_scopes: list[list[Scope]] = [[] for _ in groups]
     for scope in scopes:

@@ -130,19 +130,19 @@ class MarkovNet(DiscreteModel):
         (0.4, 'likelihood')
         """
         from pgm.data.encoding import read_cases
-        from pgm.markov.parameters import as_scopes, as_tied_groups, fit_factors
-        from pgm.markov.sharing import with_tied
+        from pgm.markov.parameters import fit_factors
+        from pgm.markov.scopes import as_scopes, as_tied_groups, with_tied
 
         if isinstance(scopes, str) or hasattr(scopes, "is_directed") or hasattr(scopes, "columns"):
             scopes = scopes if isinstance(scopes, Graph) else Graph(cast(Edges, scopes))
         groups, given = as_tied_groups(tied), set(as_ordered_names(inputs, "inputs"))
-        checked, firsts = with_tied(as_scopes(scopes, may_be_empty=bool(groups)), groups)
+        checked, tied_to = with_tied(as_scopes(scopes, may_be_empty=bool(groups)), groups)
         graph = scopes if isinstance(scopes, Graph) else Graph()
         names = dict.fromkeys(chain(graph.nodes, *checked))
         cases = read_cases(rows, names, states=states, bins=bins, latent=latent, weights=weights)
         declared = {spelled(name) for name in states or ()}
         factors, fitting = fit_factors(
-            cases, checked, penalty, method, seed, declared, firsts, given
+            cases, checked, penalty, method, seed, declared, tied_to, given
         )
         never_observed = list(compress(cases.names, cases.codes.max(axis=1) < 0))
         marks = merged_marks(graph.marks, {"unobserved": never_observed})

@@ -17,7 +17,7 @@ from pgm.inference.rows.expected_counts import ExpectedCounts
 from pgm.markov.ascent import BYTES_PER_PARAMETER, Objective, Peak, maximise
 from pgm.markov.dense import maximise_dense, suits_dense
 from pgm.markov.likelihood import conditional_log_likelihood, log_likelihood
-from pgm.markov.methods import Part, Scope, joined
+from pgm.markov.parts import Part, Scope, connected_groups
 from pgm.markov.pseudo_likelihood import determined, pseudo_log_likelihood, tally_terms
 from pgm.markov.sharing import parameter_map
 from pgm.runtime.arrays import Flags, Floats
@@ -63,11 +63,11 @@ def fit_part(
     part: Part,
     exactly: bool,
     penalty: float,
-    firsts: Sequence[int],
+    tied_to: Sequence[int],
     inputs: set[str],
     rng: np.random.Generator,
 ) -> Peak:
-    """The logs of the part's cells. Tables whose `firsts` are equal get equal cells."""
+    """The logs of the part's cells. Tables whose `tied_to` are equal get equal cells."""
     graph, cases = part
     tables, total = graph.tables, cases.total_weight
     members = tables.scopes.tolist()
@@ -79,7 +79,7 @@ def fit_part(
         else np.concatenate(family_counts(cases, scopes), axis=None)
     )
     cells = np.diff(tables.value_starts)
-    tying, is_input = parameter_map(cells, firsts), np.isin(cases.names, list(inputs))
+    tying, is_input = parameter_map(cells, tied_to), np.isin(cases.names, list(inputs))
     counts = tying.to_parameters(by_cell)
 
     # With no penalty, a joint state that certainly never occurs is best given weight zero. But a
@@ -136,7 +136,9 @@ def _maximise_pseudo_likelihood(problem: _Problem, with_unseen: list[Scope]) -> 
         peak = problem.maximise(partial(pseudo_log_likelihood, terms))
     stuck = determined(terms, peak.point)
     own_scopes = ([member for member in scope if not is_input[member]] for scope in with_unseen)
-    blocks = joined(scope for scope in own_scopes if len(scope) > 1 and stuck.intersection(scope))
+    blocks = connected_groups(
+        scope for scope in own_scopes if len(scope) > 1 and stuck.intersection(scope)
+    )
     if not blocks:
         return peak
     blocks += [[variable] for variable in outputs if variable not in tallied]

@@ -9,7 +9,7 @@ would be too expensive, it can climb the pseudo-likelihood instead; `methods` ma
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from itertools import compress
 from typing import Literal, get_args
 
@@ -17,14 +17,14 @@ import numpy as np
 
 from pgm.core.evidence import Domain
 from pgm.core.factor import Factor, require_table
-from pgm.core.names import Names, as_ordered_names, in_order, listed, unknown_name
+from pgm.core.names import listed, unknown_name
 from pgm.core.variable import Variable
 from pgm.data.cases import Cases
 from pgm.data.fitting import Fitting, as_amount, require_cases
 from pgm.data.occurring import counted_rows, occurring_states
-from pgm.graphs.graph import Graph
-from pgm.markov.methods import by_likelihood, part_over
+from pgm.markov.methods import by_likelihood
 from pgm.markov.objectives import FITTING, SMALLER_SCOPES, fit_part
+from pgm.markov.parts import part_over
 from pgm.markov.sharing import require_alike, shared_axes, with_common_states
 from pgm.runtime.arrays import Flags, Floats
 from pgm.runtime.errors import Advice, InvalidInput
@@ -36,38 +36,6 @@ MarkovMethod = Literal["auto", "likelihood", "pseudo-likelihood"]
 _BYTES_PER_CELL = 120  # for its counts, logs and gradients, and the factor that is returned
 
 
-def as_scopes(scopes: Graph | Iterable[Names], may_be_empty: bool = False) -> list[tuple[str, ...]]:
-    """The user's scopes, checked. A graph stands for its edges and its lone nodes."""
-    if isinstance(scopes, Graph):
-        joined = {name for edge in scopes.edges for name in edge}
-        return [*scopes.edges, *((name,) for name in scopes.nodes if name not in joined)]
-    if isinstance(scopes, Mapping):
-        raise InvalidInput("scopes is a list, as in [('A', 'B'), ('B', 'C')], and not a mapping")
-    found = [
-        as_ordered_names(sorted(scope) if isinstance(scope, set | frozenset) else scope, "a scope")
-        for scope in in_order(scopes, "the scopes")
-    ]
-    if not (found or may_be_empty) or not all(found):
-        raise InvalidInput(
-            "give at least one scope, each with names, as in [('A', 'B'), ('B', 'C')]"
-        )
-    return found
-
-
-def as_tied_groups(tied: Iterable[Iterable[Names]]) -> list[list[tuple[str, ...]]]:
-    """The user's groups of scopes that share a table, checked."""
-    groups = []
-    for group in in_order(tied, "tied"):
-        own = [] if isinstance(group, str | Graph) else list(in_order(group, "a group of tied"))
-        if not own or any(isinstance(scope, str | set | frozenset) for scope in own):
-            raise InvalidInput(
-                "tied is a list of groups, each a list of scopes with their names in order, as in "
-                "[[('Y1', 'Y2'), ('Y2', 'Y3')]]"
-            )
-        groups.append(as_scopes(own))
-    return groups
-
-
 def fit_factors(
     cases: Cases,
     scopes: list[tuple[str, ...]],
@@ -75,10 +43,10 @@ def fit_factors(
     method: MarkovMethod,
     seed: int | None,
     declared: Collection[str],
-    firsts: list[int],
+    tied_to: list[int],
     inputs: set[str],
 ) -> tuple[list[Factor], Fitting]:
-    """A factor for each scope, over the cases' variables. Those with equal `firsts` are tied.
+    """A factor for each scope, over the cases' variables. Those with equal `tied_to` are tied.
 
     A state that never occurs gets weight zero, unless there is a penalty and the user has
     `declared` its variable's states.
@@ -88,7 +56,7 @@ def fit_factors(
     total, penalty, rng = require_cases(cases), as_amount(penalty, "penalty"), generator(seed)
     domain = Domain(cases.variables)
     numbered = [tuple(map(domain.number, scope)) for scope in scopes]
-    shared = shared_axes(numbered, firsts)
+    shared = shared_axes(numbered, tied_to)
     for group in shared:
         require_alike([cases.variables[member] for member in group])
     cases = with_common_states(cases, shared, ordered=declared)
@@ -108,14 +76,14 @@ def fit_factors(
     factors, histories = dict[int, Factor](), []
     with within(room_beside(held, FITTING)):
         exact = (
-            by_likelihood(shown, numbered, firsts, inputs)
+            by_likelihood(shown, numbered, tied_to, inputs)
             if method == "auto"
             else [method == "likelihood"] * len(numbered)
         )
         for exactly in sorted(set(exact)):
             places = [place for place in range(len(scopes)) if exact[place] == exactly]
             part = part_over(shown, [numbered[place] for place in places])
-            ties = [firsts[place] for place in places]
+            ties = [tied_to[place] for place in places]
             peak = fit_part(part, exactly, penalty, ties, inputs, rng)
             histories.append(peak.history or [peak.height])
             tables = np.split(peak.point, part.graph.tables.value_starts[1:-1])

@@ -8,41 +8,19 @@ from dataclasses import replace
 import numpy as np
 
 from pgm.core.evidence import UNOBSERVED
-from pgm.core.names import listed
 from pgm.core.variable import Variable
 from pgm.data.cases import Cases, code_type
 from pgm.inference.parameter_map import ParameterMap
-from pgm.markov.methods import Scope, joined
+from pgm.markov.parts import Scope, connected_groups
 from pgm.runtime.arrays import Ints, starts_of
 from pgm.runtime.errors import Advice, InvalidInput
 
-Named = tuple[str, ...]
 
-
-def with_tied(scopes: list[Named], groups: list[list[Named]]) -> tuple[list[Named], list[int]]:
-    """All the scopes, the tied ones last, and for each the place of the first with its table.
-
-    A plain scope over the same variables as a tied one gives way to it.
-    """
-    tied = {frozenset(scope) for group in groups for scope in group}
-    every = [scope for scope in scopes if frozenset(scope) not in tied]
-    firsts = list(range(len(every)))
-    for group in groups:
-        if odd := [scope for scope in group if len(scope) != len(group[0])]:
-            raise InvalidInput(
-                f"the scopes ({listed(group[0])}) and ({listed(odd[0])}) differ in length, so "
-                "they cannot share a table"
-            )
-        firsts += [len(every)] * len(group)
-        every += group
-    return every, firsts
-
-
-def shared_axes(scopes: Sequence[Scope], firsts: Sequence[int]) -> list[list[int]]:
+def shared_axes(scopes: Sequence[Scope], tied_to: Sequence[int]) -> list[list[int]]:
     """The groups of variables that stand on one axis of a tied table."""
-    return joined(
+    return connected_groups(
         pair
-        for scope, first in zip(scopes, firsts, strict=True)
+        for scope, first in zip(scopes, tied_to, strict=True)
         for pair in zip(scope, scopes[first], strict=True)
         if pair[0] != pair[1]
     )
@@ -89,9 +67,9 @@ def with_common_states(cases: Cases, axes: list[list[int]], ordered: Collection[
     return replace(cases, variables=tuple(variables), codes=codes)
 
 
-def parameter_map(cells: Ints, firsts: Iterable[int]) -> ParameterMap:
+def parameter_map(cells: Ints, tied_to: Iterable[int]) -> ParameterMap:
     """For tables with so many cells: each entry is that of the first table that it is tied to."""
-    _, examples, kinds = np.unique(list(firsts), return_index=True, return_inverse=True)
+    _, examples, kinds = np.unique(list(tied_to), return_index=True, return_inverse=True)
     starts, entries = starts_of(cells[examples]), np.arange(cells.sum())
     parameters = entries + np.repeat(starts[kinds] - starts_of(cells)[:-1], cells)
     return ParameterMap(entries, parameters, len(entries), int(starts[-1]))

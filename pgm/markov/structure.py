@@ -101,13 +101,9 @@ def learn_markov_structure(
     shown = occurring_states(counted_rows(table), reorder=False)
     varies = (shown.sizes > 1) & (shown.codes.max(axis=1) >= 0)
     columns = sorted(np.flatnonzero(varies).tolist(), key=shown.names.__getitem__)
-    found = _find_edges(_picked(shown, columns), alpha, guess) if len(columns) > 1 else []
+    found = _find_edges(shown.only(columns), alpha, guess) if len(columns) > 1 else []
     edges = sorted(sorted((columns[a], columns[b])) for a, b in found)
     return Graph([(table.names[a], table.names[b]) for a, b in edges], table.names)
-
-
-def _picked(cases: Cases, members: list[int]) -> Cases:
-    return Cases(tuple(cases.variables[m] for m in members), cases.codes[members], cases.weights)
 
 
 def _find_edges(cases: Cases, alpha: float, guess: bool) -> list[Edge]:
@@ -212,7 +208,7 @@ class _Tests:
         if (key := (target, inputs, observed)) not in self._peaks:
             members = [target, *sorted(inputs)]
             is_whole = np.asarray(self.cases.codes[[target, *observed]].min(axis=0) >= 0)
-            own = _picked(self.cases, members).condensed(is_whole)
+            own = self.cases.only(members).condensed(is_whole)
             self._peaks[key] = _regress_first(own) if len(own) else 0.0
         return self._peaks[key]
 
