@@ -1,9 +1,11 @@
 """Pseudo-likelihood for a dense pairwise model, as regressions that share their coefficients.
 
-Where neighbourhoods are large, few rows share one, and tallying them saves nothing. Besides, the
-cells of the tables are far more than the model's degrees of freedom, which slows any search. So the
-search is over the coefficients of `regression`. They map to the tables with the least sum of
-squared logs, which are those that the penalty would choose, and so the peak is the same.
+`pseudo_likelihood` counts the rows that agree on a variable's neighbours. With many neighbours, few
+rows agree, and that saves nothing. The tables also have far more cells than the model has degrees
+of freedom, which slows any search. So here the search is over the coefficients of `regression`.
+
+Many sets of tables have the same coefficients. The one returned has the least sum of squared logs.
+The penalty would choose that one too, so both ways give the same factors.
 """
 
 from typing import NamedTuple
@@ -24,7 +26,8 @@ from pgm.markov.regression import (
 from pgm.runtime.arrays import Flags, Floats, Ints, starts_of
 from pgm.runtime.settings import current_settings
 
-_COST_OF_A_PRODUCT, _COST_OF_A_SCORE = 0.002, 0.5  # against one table in one tallied term
+# The unit is the cost of one table in one term of `pseudo_likelihood`.
+_COST_OF_A_PRODUCT, _COST_OF_A_SCORE = 0.002, 0.5
 _BYTES_PER_PAIR_OF_STATES = 120
 _FEW_TERMS = 20_000
 _PRECISION = 5e-6
@@ -40,7 +43,7 @@ class _Cells(NamedTuple):
 
 
 def suits_dense(part: Part) -> bool:
-    """Whether the model is pairwise, and this is its quicker way and fits in memory."""
+    """Whether the model is pairwise, and regressions are the quicker way and fit in memory."""
     (sizes, scope_starts, scopes, _, _), rows = part.graph.tables, len(part.cases)
     states = float(sizes.sum())
     size = BYTES_PER_FEATURE_CELL * states * rows + _BYTES_PER_PAIR_OF_STATES * states**2
@@ -63,19 +66,21 @@ def maximise_dense(part: Part, free: Flags, penalty: float) -> Peak:
     regressions = Regressions(cases, coding, _usable(part, copies > 0), barred)
     tables = _Tables(part, coding, copies)
     penalties, total = tables.penalties(penalty), cases.total_weight
-    layout = _Layout(regressions, 1 + penalties / total, tables.is_learned, len(cases))
+    preconditioner = _Preconditioner(
+        regressions, 1 + penalties / total, tables.is_learned, len(cases)
+    )
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        coefficients = layout.coefficients(point)
+        coefficients = preconditioner.coefficients(point)
         value, gradient = regressions(coefficients)
         terms = tables.with_main_effects(coefficients)
         pull = penalties * terms
         value -= float(np.sum(pull * terms)) / 2
         pull[:, :-1] += np.outer(pull[:, -1], tables.means)
-        return value, layout.gradient(gradient - pull)
+        return value, preconditioner.gradient(gradient - pull)
 
-    peak = maximise(objective, np.zeros(layout.count), total, precision=_PRECISION)
-    logs = tables.logs(layout.coefficients(peak.point), cells)
+    peak = maximise(objective, np.zeros(preconditioner.count), total, precision=_PRECISION)
+    logs = tables.logs(preconditioner.coefficients(peak.point), cells)
     return peak._replace(point=np.where(free, logs, -np.inf))
 
 
@@ -119,7 +124,7 @@ class _Tables:
         return np.asarray(np.where(first == second, effects[cells.first], of_pairs))
 
 
-class _Layout:
+class _Preconditioner:
     """The point that L-BFGS moves, in coordinates where the curvature is about one every way.
 
     With C the features' correlations, the curvature takes Θ to about Θ C + C Θ. That is diagonal in
@@ -140,27 +145,26 @@ class _Layout:
     def coefficients(self, point: Floats) -> Floats:
         """The matrix [Θ β] at a point."""
         count = self._features
-        scaled = self._scales * np.append(point[:count], self._evened(point[count:]))
+        scaled = self._scales * np.append(point[:count], self._decorrelated(point[count:]))
         return np.column_stack([self._symmetric(scaled[count:]), scaled[:count]])
 
     def gradient(self, by_coefficient: Floats) -> Floats:
         """A gradient by that matrix, as one by the point."""
         by_pair = by_coefficient[self._pairs] + by_coefficient[self._pairs[::-1]]
         scaled = self._scales * np.append(by_coefficient[:, -1], by_pair)
-        return np.append(scaled[: self._features], self._evened(scaled[self._features :]))
+        return np.append(scaled[: self._features], self._decorrelated(scaled[self._features :]))
 
     def _symmetric(self, pairs: Floats) -> Floats:
         matrix = np.zeros((self._features, self._features))
         matrix[self._pairs] = matrix[self._pairs[::-1]] = pairs
         return matrix
 
-    def _evened(self, pairs: Floats) -> Floats:
+    def _decorrelated(self, pairs: Floats) -> Floats:
         if (vectors := self._eigenvectors) is None:
             return pairs
         rotated = matrix_product(matrix_product(vectors.T, self._symmetric(pairs)), vectors)
-        return matrix_product(matrix_product(vectors, self._roots * rotated), vectors.T)[
-            self._pairs
-        ]
+        back = matrix_product(matrix_product(vectors, self._roots * rotated), vectors.T)
+        return back[self._pairs]
 
 
 def _ends(part: Part) -> tuple[Ints, Ints]:

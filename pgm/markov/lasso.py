@@ -23,14 +23,13 @@ _PRECISION = 0.1  # of a gradient, in standard errors
 
 
 def propose_edges(cases: Cases, coding: Coding, level: float) -> list[tuple[int, int]]:
-    """The edges that a light penalty leaves, the weakest first. It passes at least `level`."""
+    """The edges that a light penalty leaves, the weakest first.
+
+    The penalty is no stricter than a test at the significance `level`.
+    """
     regressions = Regressions(cases, coding, cases.codes >= 0)
-    count, total, owners, freedom = (
-        len(cases.sizes),
-        cases.total_weight,
-        coding.owners,
-        cases.sizes - 1,
-    )
+    count, total = len(cases.sizes), cases.total_weight
+    owners, freedom = coding.owners, cases.sizes - 1
     is_between = owners[:, None] != owners
 
     def objective(coefficients: Floats) -> tuple[float, Floats]:

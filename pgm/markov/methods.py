@@ -51,7 +51,10 @@ def by_likelihood(
     own_scopes: list[list[Scope]] = [[] for _ in groups]
     for scope in scopes:
         own_scopes[group_of[scope[0]]].append(scope)
-    incomplete, exact = [_has_gaps(cases, group) for group in groups], [False] * len(groups)
+    incomplete, exact = (
+        [_is_partly_observed(cases, group) for group in groups],
+        [False] * len(groups),
+    )
     for number in sorted(range(len(groups)), key=lambda number: not incomplete[number]):
         part = whole
         if len(groups) > 1:
@@ -76,7 +79,7 @@ def _exact_cost(part: Part, inputs: set[str]) -> tuple[float, float]:
     return passes * (plan.costs.work - 10 * plan.costs.given), 2 * plan.memory(keep_messages=True)
 
 
-def _has_gaps(cases: Cases, members: list[int]) -> bool:
+def _is_partly_observed(cases: Cases, members: list[int]) -> bool:
     """Whether a row has only some of these variables. One with none adds to neither objective."""
     missing = sum(cases.codes[member] < 0 for member in members)
     return bool(np.any((missing > 0) & (missing < len(members))))

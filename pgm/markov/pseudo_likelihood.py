@@ -64,10 +64,8 @@ def tally_terms(
     for block in blocks:
         if len(rows := usable_rows(graph, cases, block)):
             waiting.append(tally := _tally(graph, cases, block, rows, held))
-            held, entries = (
-                held + _bytes(tally.cells.size, tally.seen.size),
-                entries + tally.cells.size,
-            )
+            held += _bytes(tally.cells.size, tally.seen.size)
+            entries += tally.cells.size
         elif len(block) == 1:
             raise InvalidInput(
                 f"pseudo-likelihood needs rows that observe {cases.names[block[0]]} with all of "

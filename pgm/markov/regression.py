@@ -93,7 +93,7 @@ class _Targets(NamedTuple):
 
 
 class Regressions:
-    """The log-likelihood of the first so many variables, each given all the features."""
+    """The summed log-likelihoods of the targets, which are the first variables of the cases."""
 
     def __init__(
         self,
@@ -103,21 +103,16 @@ class Regressions:
         barred: Sequence[Flags] | None = None,
     ) -> None:
         """`usable` is shaped (target, row), and each target's `barred` is shaped (state, row)."""
-        features, sizes, starts = (
-            features_of(cases, coding),
-            cases.sizes[: len(usable)],
-            coding.starts,
-        )
+        features = features_of(cases, coding)
+        sizes, starts = cases.sizes[: len(usable)], coding.starts
         length = max(_SCORES_AT_ONCE // starts[len(usable)], _FEWEST_ROWS_AT_ONCE)
         self._blocks = [(rows, features[:, rows].copy()) for rows in spans(len(cases), length)]
         self._groups = []
         weights = np.where(usable, 1.0 if cases.weights is None else cases.weights, 0.0)
         for size in np.unique(sizes[sizes > 1]):
             members = np.flatnonzero(sizes == size)
-            bases, own = (
-                np.array([coding.bases[member] for member in members.tolist()]),
-                weights[members],
-            )
+            bases = np.array([coding.bases[member] for member in members.tolist()])
+            own = weights[members]
             shown = (cases.codes[members, None] == np.arange(1, size)[:, None]) * own[:, None]
             seen = matrix_product(shown.reshape(-1, len(cases)), features.T)
             logs = None
@@ -153,10 +148,8 @@ class Regressions:
             if targets.barred is not None or scores.max() > _MOST_SCORE:
                 first_score = np.zeros_like(weights)
                 if targets.barred is not None:
-                    first_score, scores = (
-                        targets.barred[:, 0, rows],
-                        scores + targets.barred[:, 1:, rows],
-                    )
+                    first_score = targets.barred[:, 0, rows]
+                    scores += targets.barred[:, 1:, rows]
                 tops = np.maximum(first_score, scores.max(axis=1))
                 first, scores = np.exp(first_score - tops), scores - tops[:, None]
                 log_totals += np.einsum("vr,vr->", weights, tops)

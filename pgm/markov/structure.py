@@ -84,7 +84,7 @@ def learn_markov_structure(
         ignore: Columns to leave out.
         weights: How many cases each row stands for: a column's name, or a number for each row.
         guess: Return one of the graphs that fit, even if the cases cannot tell them apart.
-        seed: Taken as by `learn_structure`. Nothing here is random, so any seed gives one graph.
+        seed: It has no effect, since nothing here is random: every seed gives the same graph.
 
     Raises:
         NotIdentified: Many variables are all but determined by others, so that edges are unsure.
@@ -116,7 +116,7 @@ def _find_edges(cases: Cases, alpha: float, guess: bool) -> list[Edge]:
     tests = _Tests(cases, coding, level)
     graph = _pruned(propose_edges(cases, coding, level), tests)
     if not guess:
-        _require_settled(graph, tests)
+        _require_identified(graph, tests)
     return [*graph.edges, *_bridges(graph, tests)]
 
 
@@ -140,7 +140,7 @@ def _pruned(proposed: list[Edge], tests: _Tests) -> nx.Graph[int]:
     return graph
 
 
-def _require_settled(graph: nx.Graph[int], tests: _Tests) -> None:
+def _require_identified(graph: nx.Graph[int], tests: _Tests) -> None:
     names = [tests.cases.names[v] for v in graph if tests.is_determined(v, set(graph[v]))]
     if len(names) > max(_MOST_DETERMINED, _MOST_SHARE_DETERMINED * len(graph)):
         raise NotIdentified(
@@ -184,24 +184,27 @@ class _Tests:
     def is_needed(self, edge: Edge, beside_first: set[int], beside_second: set[int]) -> bool:
         """Whether an edge adds enough to the regressions of its ends on these other neighbours."""
         a, b = edge
-        deviance = self._gain(a, b, beside_first) + self._gain(b, a, beside_second)  # their mean
+        # Each end's deviance is twice its gain, so this is the mean of the two.
+        deviance = self._gain(a, b, beside_first) + self._gain(b, a, beside_second)
         freedom = (len(self.cases.variables[a]) - 1) * (len(self.cases.variables[b]) - 1)
         return bool(deviance > chdtri(freedom, self.level))
 
     def is_determined(self, target: int, neighbours: set[int]) -> bool:
         """Whether a variable varies, but its neighbours predict it in all but a few rows."""
-        gappy = self._with_gaps(neighbours)
-        loss = -self._peak(target, frozenset(neighbours), gappy)
-        loss_alone = -self._peak(target, frozenset(), gappy)
+        incomplete = self._incomplete_among(neighbours)
+        loss = -self._peak(target, frozenset(neighbours), incomplete)
+        loss_alone = -self._peak(target, frozenset(), incomplete)
         return loss < min(_LEAST_LOSS, _LEAST_SHARE_OF_LOSS * loss_alone)
 
-    def _with_gaps(self, members: Iterable[int]) -> frozenset[int]:
+    def _incomplete_among(self, members: Iterable[int]) -> frozenset[int]:
         return frozenset(member for member in members if self._has_missing[member])
 
     def _gain(self, target: int, added: int, others: set[int]) -> float:
         with_it = frozenset(others | {added})
-        gappy = self._with_gaps(with_it)
-        return self._peak(target, with_it, gappy) - self._peak(target, frozenset(others), gappy)
+        incomplete = self._incomplete_among(with_it)
+        return self._peak(target, with_it, incomplete) - self._peak(
+            target, frozenset(others), incomplete
+        )
 
     def _peak(self, target: int, inputs: frozenset[int], observed: frozenset[int]) -> float:
         """The best log-likelihood of the target, over the rows that have the `observed` too."""
