@@ -105,7 +105,7 @@ def learn_markov(
       pgm learn-markov tags.csv --tied "X1,Y1; X2,Y2" --scope Y1,Y2 --inputs X1,X2 -o crf.json
     """
     from pgm.cli.tables import read_table
-    from pgm.markov.parameters import as_scopes
+    from pgm.markov.scopes import as_scopes
 
     for flag in "--graph", "--scope", "--tied":
         not_with(flag, "fixes the graph", "--alpha", "--guess", "--ignore")

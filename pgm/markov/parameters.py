@@ -116,9 +116,11 @@ def _check_inputs(cases: Cases, scopes: list[tuple[str, ...]], inputs: set[str])
         raise unknown_name(unknown[0], cases.names, "variable in the scopes")
     if all(inputs.issuperset(scope) for scope in scopes):
         raise InvalidInput("every variable is an input, so there is nothing left to predict")
-    if incomplete := [name for name in compress(cases.names, cases.has_missing) if name in inputs]:
+    incomplete = [name for name in compress(cases.names, cases.has_missing) if name in inputs]
+    if incomplete:
         raise InvalidInput(
-            f"some rows have no value for {listed(incomplete)}, and an input must always be observed",
+            f"some rows have no value for {listed(incomplete)}, and an input must always be "
+            "observed",
             Advice("drop those rows"),
             Advice("fill the gaps with a label of their own"),
         )

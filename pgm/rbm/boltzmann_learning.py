@@ -99,7 +99,7 @@ def _by_exact_likelihood(rows: Array, start: Floats, decay: float) -> Floats:
             Advice("keep the weights from drifting", weight_decay=max(10 * decay, 1 / len(rows))),
         )
     matrix = np.zeros((count, count))
-    matrix[first, second] = matrix[second, first] = peak.logs
+    matrix[first, second] = matrix[second, first] = peak.point
     return matrix
 
 
