@@ -141,7 +141,7 @@ def _shared_lines(tree: SparseTree, only_collects: Flags) -> Offsets:
     lines, starts = np.arange(tree.slot_starts[-1], dtype=np.uint32), tree.slot_starts
     is_sharing = only_collects & (np.diff(tree.entry_starts) > 0)
     children, spent = Ragged(tree.child_starts, tree.children), lines[:0]
-    for clique in np.flatnonzero(is_sharing):
+    for clique in np.flatnonzero(is_sharing).tolist():
         taken = spent[: starts[clique + 1] - starts[clique]]
         lines[starts[clique] :][: len(taken)] = taken
         absorbed = [lines[starts[c] : starts[c + 1]] for c in children.of(clique) if is_sharing[c]]
