@@ -89,17 +89,14 @@ def propagate(
     iterations: int,
     tolerance: float,
 ) -> Beliefs:
-    """Pass messages over a model that has everything in its core."""
-    iterations, tolerance = (
-        as_count(iterations, "iterations"),
-        as_number(tolerance, "tolerance", positive=True),
-    )
-    kept = as_number(damping, "damping", below=1)
+    """Pass messages over a model's `conditioned` tables, from which nothing is collapsed."""
+    iterations = as_count(iterations, "iterations")
+    tolerance = as_number(tolerance, "tolerance", positive=True)
+    damping = float(as_number(damping, "damping", below=1))
     zeros_of(target)  # Messages alone can settle on evidence that is impossible.
     tables = without_nested(target.tables)
-    if (from_leaves := _from_leaves(tables)) is None:
-        damping = float(kept)
-    else:  # One pass in and one out are exact, and damping would only hold news back.
+    if (from_leaves := _from_leaves(tables)) is not None:
+        # One pass in and one out are exact, and damping would only slow them.
         tables, damping = reordered(tables, from_leaves), 0.0
     firsts, starts = starts_of(tables.sizes), starts_of(tables.sizes[tables.scopes])
     messages = _Messages(tables, firsts, np.zeros(firsts[-1]), starts, np.zeros(starts[-1]))
@@ -148,7 +145,7 @@ def _from_leaves(tables: Tables) -> Ints | None:
 def _send(
     messages: _Messages, start: int, stop: int, damping: float, backward: bool, widest: int
 ) -> None:
-    """Let each table in turn renew its messages. The direction alternates, to carry news far."""
+    """Let each table in turn renew its messages. The order alternates, so evidence spreads far."""
     tables, count = messages.tables, len(messages.tables.scope_starts) - 1
     incoming, tops, sums = np.empty(widest), np.empty(widest), np.empty(widest)
     digits = np.zeros(widest, np.int64)

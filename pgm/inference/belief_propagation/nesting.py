@@ -22,9 +22,8 @@ def without_nested(tables: Tables) -> Tables:
 
     None is constant, and none over several variables has its scope within another's.
     """
-    needed = by_table(tables, np.minimum, tables.values) < by_table(
-        tables, np.maximum, tables.values
-    )
+    lowest = by_table(tables, np.minimum, tables.values)
+    needed = lowest < by_table(tables, np.maximum, tables.values)
     candidates = _sharing_a_pair(tables, needed)
     if len(candidates):
         tables = tables._replace(values=tables.values.copy())

@@ -1,4 +1,4 @@
-"""Independent draws: one pass of updates in which each variable hangs only on those before it."""
+"""Independent draws: one pass of updates in which each variable depends only on those before it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def draw_rows(
 ) -> tuple[Codes, Floats]:
     """`count` draws of the model's own variables, shaped (variable, row).
 
-    Variables that no move draws stay in their state in `held`, or else their first. With
+    Variables that no update draws stay in their state in `held`, or else their first. With
     `weighed_by`, each row's log weight under those tables comes too; without, nothing.
     """
     own_count, kind = len(numbering.starts) - 1, code_type(np.diff(numbering.starts).tolist())

@@ -65,6 +65,7 @@ class Collapsed(NamedTuple):
     variables: Ints
     """What chains explore: the variables of `tables`, which are neither fixed nor in `rest`."""
     rest: Conditionals
+    """The variables that are drawn exactly, in order, once the explored ones have states."""
     log_scale: float
     numbering: Numbering
     blocked: Ints = NONE
@@ -98,10 +99,8 @@ def for_chains(graph: FactorGraph, evidence: Evidence) -> Collapsed:
     target = for_exact_draws(graph, evidence, cheaply=True)
     if len(target.variables) and (tied := blocking.tying(target.tables)).any():
         tables, readings = blocking.in_blocks(target.tables, tied)
-        blocks, members = (
-            np.arange(len(target.tables.sizes), len(tables.sizes)),
-            readings.scopes[1::2].copy(),
-        )
+        blocks = np.arange(len(target.tables.sizes), len(tables.sizes))
+        members = readings.scopes[1::2].copy()
         target = target._replace(variables=np.append(target.variables, blocks), blocked=members)
         target = _moved(target, tables, one_each(readings, members, np.arange(len(members))))
     return target
@@ -144,10 +143,8 @@ def forward_order(graph: FactorGraph, evidence: Evidence) -> tuple[Ints, Flags]:
     """The variables, parents first, and for each whether there is evidence at or below it."""
     tables, count = graph.tables, len(graph.tables.sizes)
     children = tables.scopes[tables.scope_starts[1:] - 1][owners(tables)]
-    parents, children = (
-        tables.scopes[tables.scopes != children],
-        children[tables.scopes != children],
-    )
+    is_parent = tables.scopes != children
+    parents, children = tables.scopes[is_parent], children[is_parent]
     soft = np.searchsorted(graph.state_starts, np.flatnonzero(evidence.weights != 1), "right") - 1
     known = np.union1d(np.flatnonzero(evidence.states != UNOBSERVED), soft)
     work = 3 * len(tables.scopes)
@@ -161,7 +158,7 @@ def _all_explored(tables: Tables, log_scale: float, numbering: Numbering) -> Col
 
 
 def _moved(target: Collapsed, tables: Tables, updates: Conditionals) -> Collapsed:
-    """The core left with these tables, and the updates put before the rest's."""
+    """The updates' variables moved to the start of the rest, leaving these tables to explore."""
     old = target.rest
     later = old.terms.starts, old.terms.items + len(updates.tables.scope_starts) - 1
     rest = Conditionals(

@@ -66,12 +66,9 @@ def locate(
 def weigh_states(
     conditionals: Conditionals, update: int, state: ChainStates, places: Ints, logs: Floats
 ) -> None:
-    """The log weight of each state of the move's variable, into `logs[state, lane]`."""
-    variable, terms, values = (
-        conditionals.variables[update],
-        conditionals.terms,
-        conditionals.tables.values,
-    )
+    """The log weight of each state of the update's variable, into `logs[state, lane]`."""
+    variable = conditionals.variables[update]
+    terms, values = conditionals.terms, conditionals.tables.values
     size = conditionals.tables.sizes[variable]
     for s in range(size):
         for lane in range(len(places)):

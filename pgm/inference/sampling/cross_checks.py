@@ -53,15 +53,14 @@ class CrossChecks:
         shortfalls = np.where(clear & (exact | moving), gaps, 0.0)
         suspect = wide & (unmet | clear | (gaps > _LEAST_FAVOUR))
         if suspect.any():
-            margin = (
-                np.minimum(found.probabilities, _MOST_BELIEF_ERROR) + _ERRORS_APART * found.errors
-            )
+            margin = np.minimum(found.probabilities, _MOST_BELIEF_ERROR)
+            margin += _ERRORS_APART * found.errors
             confirmed = suspect & (self._beliefs > found.probabilities + margin)
             shortfalls = np.maximum(shortfalls, confirmed * (self._beliefs - found.probabilities))
         return shortfalls
 
     def _exact_and_wide(self) -> tuple[Flags, Flags]:
-        """For each state, the kind of part that it is in: none, with no evidence at or below it."""
+        """For each state: is its part drawn exactly, or by chains? A barren variable is neither."""
         sizes, (_, informed) = self._domain.sizes, forward_order(self._graph, self._evidence)
         wide = np.isin(np.arange(len(sizes)), self._wide)
         return np.repeat(informed[: len(sizes)] & ~wide, sizes), np.repeat(wide, sizes)

@@ -47,18 +47,16 @@ class _Sweep(NamedTuple):
     metropolis: bool  # Whether the explored part moves by Metropolis's rule.
     rest: Updates
     numbering: Numbering
-    wide: Ints  # The model's own variables that have over two states left.
+    nonbinary: Ints  # The model's own variables that have over two states left.
 
 
 class _Ladder(NamedTuple):
     betas: Floats  # One for each level, falling from 1.
-    heated: Updates  # The core's moves on the higher levels, where zeros are only small.
+    heated: Updates  # Those of the higher levels, in which a zero is only a small weight.
 
 
 class _Record(NamedTuple):
-    counts: (
-        ChainStates  # Shaped (states end to end, lane), and filled in only for the wide variables.
-    )
+    counts: ChainStates  # Shaped (states end to end, lane), for the `nonbinary` variables.
     sums: ChainStates  # Of the others' states, flat: adding a whole state is one vectorised pass.
     kept: Ints
     draws: Codes  # Shaped (lane, kept, variable), so that each is written in one run.
@@ -81,8 +79,8 @@ class TableTransition:
         self._sizes = target.tables.sizes[: len(target.numbering.starts) - 1]
         self._kind = code_type(np.diff(target.numbering.starts).tolist())
         rest = plan_updates(target.rest, _USES)
-        wide = np.flatnonzero(self._sizes > 2)
-        self._sweep = _Sweep(explored, metropolis, rest, target.numbering, wide)
+        nonbinary = np.flatnonzero(self._sizes > 2)
+        self._sweep = _Sweep(explored, metropolis, rest, target.numbering, nonbinary)
         self.work = explored.work + rest.work + len(self._sizes) / 4
         if self._ladder:
             self.work += 2 * self._levels * self._ladder.heated.work
@@ -90,9 +88,8 @@ class TableTransition:
     def memory(self, chains: int) -> float:
         """See `Transition`."""
         explored, rest = self._sweep.explored, self._sweep.rest
-        shared = (
-            working_memory(explored.conditionals.tables) + rest.conditionals.tables.values.nbytes
-        )
+        shared = working_memory(explored.conditionals.tables)
+        shared += rest.conditionals.tables.values.nbytes
         shared += explored.lookups.thresholds.nbytes + rest.lookups.thresholds.nbytes
         return shared + 12 * self._levels * len(explored.conditionals.tables.sizes) * max(chains, 8)
 
@@ -112,9 +109,9 @@ class TableTransition:
         record = _Record(counts, sums.ravel(), kept, draws)
         run = _run.sized(2 * self.work * count * len(keys))
         run(self._sweep, self._ladder, state, keys, count, record)
-        narrow = np.flatnonzero(sizes <= 2)
-        firsts, seconds = starts[narrow], sums[narrow]
-        counts[firsts + labels[firsts + sizes[narrow] - 1]] = seconds
+        binary = np.flatnonzero(sizes <= 2)
+        firsts, seconds = starts[binary], sums[binary]
+        counts[firsts + labels[firsts + sizes[binary] - 1]] = seconds
         counts[firsts + labels[firsts]] = count - seconds
         return state, counts[:, :chains], draws[:chains].T
 
@@ -171,7 +168,7 @@ def _run(
         run_updates(sweep.rest, state, keys, 1.0)
         for cell in range(len(sums)):
             sums[cell] += flat[cell]
-        for variable in sweep.wide:
+        for variable in sweep.nonbinary:
             for lane in range(len(keys)):
                 label = labels[np.uint64(starts[variable] + state[variable, lane])]
                 counts[np.uint64(starts[variable] + label), lane] += 1

@@ -1,7 +1,7 @@
 """Conditional distributions worked out once, so that an update is an index and a comparison.
 
-The other variables of a move's tables are its context. A spin on a grid has a context of four
-neighbours, so sixteen numbers replace every product and exponential that its moves would need.
+The other variables of an update's tables are its context. A spin on a grid has a context of four
+neighbours, so sixteen numbers replace every product and exponential that its updates would need.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from pgm.runtime.kernel import kernel
 from pgm.runtime.ragged import Ragged
 from pgm.runtime.settings import current_settings
 
-_MOST_CELLS = 2**24  # of all moves together
+_MOST_CELLS = 2**24  # of all updates together
 _ROWS_AT_A_TIME = 16
 
 
@@ -28,13 +28,13 @@ class Lookups(NamedTuple):
     strides: Ints
     """Beside `contexts.items`."""
     starts: Ints
-    """Move m has `thresholds[starts[m]:starts[m + 1]]`, which may be nothing."""
+    """Update u has `thresholds[starts[u]:starts[u + 1]]`, which may be nothing."""
     thresholds: Ints
     """In units of 2^−53, so that random bits are compared with them as they come."""
 
 
 def tabulate(conditionals: Conditionals, most_rows: float, widest: int) -> Lookups:
-    """Look-ups for the moves whose contexts have at most `most_rows` joint states.
+    """Look-ups for the updates whose contexts have at most `most_rows` joint states.
 
     If there is no room for them all, the smallest come first.
     """

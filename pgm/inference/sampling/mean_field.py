@@ -24,7 +24,8 @@ from pgm.runtime.parallel import spans
 FORBIDDEN = -1e30
 """The log of a zero. It is finite, so that a belief of zero cancels it."""
 
-NO_WISH = -1
+UNFORCED = -1
+"""In place of a state that a variable is to start in."""
 
 _LEAST_LOG = -700.0  # Its exponential is still a positive float.
 _SETTLED = 1e-3  # A sweep that gains less than this in every bound is the last.
@@ -39,7 +40,7 @@ class _Layout(NamedTuple):
 
 
 class MeanField:
-    """Updates beliefs about a core's variables in a given order."""
+    """Updates beliefs about the explored variables in a given order."""
 
     def __init__(self, explored: Conditionals, order: Ints, parts: Ints) -> None:
         tables = explored.tables
@@ -57,42 +58,40 @@ class MeanField:
         sizes = self._explored.tables.sizes
         return np.repeat(np.repeat(1 / sizes, sizes)[:, None], lanes, axis=1)
 
-    def grown(self, wishes: Ints) -> Floats:
+    def greedy(self, forced: Ints) -> Floats:
         """Beliefs that are sure of one joint state, chosen greedily.
 
         Each variable in turn takes its best state given those before it, with the later ones
-        summed out of each table. The first few take their state in `wishes`, shaped (place in the
+        summed out of each table. The first few take their state in `forced`, shaped (place in the
         order, lane), unless a zero forbids it.
         """
-        tables, beliefs = self._explored.tables, self.uniform(wishes.shape[1])
+        tables, beliefs = self._explored.tables, self.uniform(forced.shape[1])
         tops = by_table(tables, np.maximum, tables.values)
         weights = tables.values - np.repeat(tops, np.diff(tables.value_starts))
         np.exp(np.maximum(weights, _LEAST_LOG, out=weights), out=weights)
         weights[tables.values == -np.inf] = 0
-        self._sweep(weights, beliefs, np.zeros(len(tables.sizes), np.bool_), wishes)
+        self._sweep(weights, beliefs, np.zeros(len(tables.sizes), np.bool_), forced)
         return beliefs
 
     def relax(self, beliefs: Floats, held: Flags, sweeps: int) -> Floats:
         """Update all but the `held` beliefs in place. Returns bounds, shaped (part, lane)."""
         logs = np.maximum(self._explored.tables.values, FORBIDDEN)
-        no_wishes = np.empty((0, beliefs.shape[1]), np.int64)
-        bounds = self._sweep(logs, beliefs, held, no_wishes)
+        none_forced = np.empty((0, beliefs.shape[1]), np.int64)
+        bounds = self._sweep(logs, beliefs, held, none_forced)
         for _ in range(sweeps - 1):
-            before, bounds = bounds, self._sweep(logs, beliefs, held, no_wishes)
+            before, bounds = bounds, self._sweep(logs, beliefs, held, none_forced)
             if (bounds - before).max() < _SETTLED:
                 break
         return bounds
 
-    def _sweep(self, values: Floats, beliefs: Floats, held: Flags, wishes: Ints) -> Floats:
+    def _sweep(self, values: Floats, beliefs: Floats, held: Flags, forced: Ints) -> Floats:
         explored = self._explored._replace(tables=self._explored.tables._replace(values=values))
         bounds = np.zeros((self._layout.parts.max() + 1, beliefs.shape[1]))
         work = self.work * beliefs.shape[1]
         scratch = np.empty((4, explored.tables.sizes.max(), beliefs.shape[1]))
         for some in spans(len(self._updates), max(1, int(len(self._updates) * SLICE_WORK / work))):
-            update = _update.sized(work)
-            update(
-                explored, self._layout, self._updates[some], held, wishes, beliefs, bounds, scratch
-            )
+            run, updates = _update.sized(work), self._updates[some]
+            run(explored, self._layout, updates, held, forced, beliefs, bounds, scratch)
         return bounds
 
 
@@ -103,39 +102,37 @@ def _update(
     layout: _Layout,
     updates: Ints,
     held: Flags,
-    wishes: Ints,
+    forced: Ints,
     beliefs: Floats,
     bounds: Floats,
     scratch: Floats,
 ) -> None:
-    """With wishes, the tables hold weights and the beliefs are grown. Without, they hold logs.
+    """With `forced` states, the tables hold weights, for `greedy`. Without, they hold logs.
 
     A table adds its expectation to the bound when the last of its variables has been updated.
     """
-    lanes = beliefs.shape[1]
+    lanes, terms = beliefs.shape[1], explored.terms
     means, logs, finished, context = scratch[0], scratch[1], scratch[2], scratch[3, 0]
-    for move in updates:
-        variable = explored.variables[move]
+    for update in updates:
+        variable = explored.variables[update]
         first, size = layout.state_starts[variable], explored.tables.sizes[variable]
         rank = layout.ranks[variable]
         for s in range(size):
             for lane in range(lanes):
                 logs[s, lane] = finished[s, lane] = 0.0
-        for table in explored.terms.items[
-            explored.terms.starts[move] : explored.terms.starts[move + 1]
-        ]:
+        for table in terms.items[terms.starts[update] : terms.starts[update + 1]]:
             is_last = _expect(explored, layout, table, variable, beliefs, context, means)
             for s in range(size):
                 for lane in range(lanes):
                     mean = means[s, lane]
-                    if len(wishes):
+                    if len(forced):
                         mean = math.log(mean) if mean > 0 else FORBIDDEN
                     logs[s, lane] += mean
                     finished[s, lane] += is_last * mean
         own = beliefs[first : first + size]
         for lane in range(lanes):
-            if len(wishes):
-                _choose(logs, lane, wishes[rank, lane] if rank < len(wishes) else NO_WISH, own)
+            if len(forced):
+                _choose(logs, lane, forced[rank, lane] if rank < len(forced) else UNFORCED, own)
                 continue
             bound = 0.0 if held[variable] else _normalize(logs, lane, own)
             for s in range(size):
@@ -144,12 +141,12 @@ def _update(
 
 
 @section
-def _choose(logs: Floats, lane: int, wish: int, belief: Floats) -> None:
-    """Be sure of the wished state, if there is one and it is allowed, or else of the best."""
+def _choose(logs: Floats, lane: int, forced: int, belief: Floats) -> None:
+    """Be sure of the forced state, if there is one and it is allowed, or else of the best."""
     best = 0
     for s in range(len(belief)):
         best = s if logs[s, lane] > logs[best, lane] else best
-    best = wish if wish != NO_WISH and logs[wish, lane] > FORBIDDEN / 2 else best
+    best = forced if forced != UNFORCED and logs[forced, lane] > FORBIDDEN / 2 else best
     for s in range(len(belief)):
         belief[s, lane] = s == best
 

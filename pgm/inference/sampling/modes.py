@@ -25,7 +25,7 @@ from pgm.inference.connectivity import breadth_first, parts_of
 from pgm.inference.factor_graph import Tables
 from pgm.inference.log_tables import log_ranges, softened, working_memory
 from pgm.inference.sampling.conditionals import ChainStates, Conditionals
-from pgm.inference.sampling.mean_field import FORBIDDEN, NO_WISH, MeanField
+from pgm.inference.sampling.mean_field import FORBIDDEN, UNFORCED, MeanField
 from pgm.inference.sampling.updates import padded, plan_updates, run_updates
 from pgm.runtime.arrays import Flags, Floats, Ints, log_of, starts_of
 from pgm.runtime.memory import require_memory
@@ -54,30 +54,28 @@ class Modes(NamedTuple):
 def find_modes(explored: Conditionals, most: int, sweeps: int) -> Modes:
     """Up to `most` distinct modes, after at most `sweeps` sweeps of mean field from each start."""
     tables = explored.tables
-    constant = float(
-        tables.values[tables.value_starts[:-1][np.diff(tables.scope_starts) == 0]].sum()
-    )
+    is_constant = np.diff(tables.scope_starts) == 0
+    constant = float(tables.values[tables.value_starts[:-1][is_constant]].sum())
     if not len(explored.variables):
         return Modes(np.empty((len(tables.sizes), 0), np.int32), constant)
     parts = np.zeros(len(tables.sizes), np.int64)
-    parts[explored.variables] = np.unique(
-        parts_of(tables)[explored.variables], return_inverse=True
-    )[1]
+    of_explored = parts_of(tables)[explored.variables]
+    parts[explored.variables] = np.unique(of_explored, return_inverse=True)[1]
     hubs, leaders = _hubs_and_leaders(explored, parts)
     field = MeanField(explored, breadth_first(tables, leaders, together=True), parts)
     beliefs, bounds = _relaxed_starts(field, tables, hubs, leaders, sweeps)
     states, lanes = _distinct_draws(explored, parts, beliefs, bounds, most)
     if hubs.any() and states.size:
-        trail = _settling(explored, hubs, states)
+        draws = _settling(explored, hubs, states)
         found = states != NOT_FOUND
         if hubs.sum() == 1 or np.log(tables.sizes[hubs]).sum() <= np.log(_USUAL_STARTS):
             upper = np.mean(
-                [_log_ratios(explored, parts, beliefs, lanes, seen) for seen in trail], axis=0
+                [_log_ratios(explored, parts, beliefs, lanes, seen) for seen in draws], axis=0
             )
             lower = np.take_along_axis(bounds, lanes, axis=1)
-            upper += np.abs(upper - lower)  # A short trail may not have shown all of the mode.
+            upper += np.abs(upper - lower)  # A short draws may not have shown all of the mode.
             found &= ~(upper + _NEGLIGIBLE < lower[:, :1])[parts]
-        states = np.where(found, trail[-1], NOT_FOUND)[:, found.any(axis=0)]
+        states = np.where(found, draws[-1], NOT_FOUND)[:, found.any(axis=0)]
     return Modes(states, constant + float(bounds.max(axis=1).sum()))
 
 
@@ -97,38 +95,38 @@ def _relaxed_starts(
     """The beliefs that mean field reaches from each start, and their bounds for each part.
 
     Mean field underrates a mode whose variables are correlated, and might leave it. So the starts
-    that grew from hubs are kept both as they are with the hubs held, and after their release.
+    that the hubs lead are kept twice: with the hubs held in their states, and with them free.
     """
     sizes = tables.sizes
-    wishes = _wishes(sizes[leaders], _MOST_STARTS if hubs.any() else _USUAL_STARTS)
+    forced = _starting_states(sizes[leaders], _MOST_STARTS if hubs.any() else _USUAL_STARTS)
     if hubs.sum() > 1:  # Hubs may have to agree, so let them follow the first, and choose freely.
-        following = np.full((len(leaders), min(sizes[leaders[0]], _USUAL_STARTS) + 1), NO_WISH)
+        following = np.full((len(leaders), min(sizes[leaders[0]], _USUAL_STARTS) + 1), UNFORCED)
         following[0, :-1] = np.arange(following.shape[1] - 1)
-        wishes = np.hstack([wishes, following])
+        forced = np.hstack([forced, following])
     agreeing = min(int(sizes.max()), _USUAL_STARTS)
-    lanes = 2 * wishes.shape[1] + agreeing + 1
+    lanes = 2 * forced.shape[1] + agreeing + 1
     require_memory(working_memory(tables) + 24 * lanes * int(sizes.sum()), "the search for modes")
     sweeps = int(np.clip(_WORK / (lanes * field.work), 1, sweeps))
-    grown = field.grown(wishes)
-    held_bounds = field.relax(grown, hubs, sweeps) if hubs.any() else None
-    plain = np.zeros((len(grown), agreeing))
+    greedy = field.greedy(forced)
+    held_bounds = field.relax(greedy, hubs, sweeps) if hubs.any() else None
+    plain = np.zeros((len(greedy), agreeing))
     for state in range(agreeing):
         plain[field.state_starts[:-1] + np.minimum(state, sizes - 1), state] = 1
-    beliefs = np.hstack([grown, plain, field.uniform(1)])
+    beliefs = np.hstack([greedy, plain, field.uniform(1)])
     bounds = field.relax(beliefs, np.zeros_like(hubs), sweeps)
     if held_bounds is None:
         return beliefs, bounds
-    return np.hstack([beliefs, grown]), np.hstack([bounds, held_bounds])
+    return np.hstack([beliefs, greedy]), np.hstack([bounds, held_bounds])
 
 
-def _wishes(sizes: Ints, most: int) -> Ints:
+def _starting_states(sizes: Ints, most: int) -> Ints:
     """States shaped (variable, lane): every joint state of the first few, and all of each other."""
     joint = np.exp(np.minimum(np.log(sizes).cumsum(), 20)).round().astype(np.int64)
     lanes = min(max(int(sizes.max()), min(int(joint[-1]), _USUAL_STARTS)), most)
-    wishes = generator(0).permuted(np.arange(lanes) % sizes[:, None], axis=1)
+    forced = generator(0).permuted(np.arange(lanes) % sizes[:, None], axis=1)
     listed = joint <= lanes
-    wishes[listed] = np.arange(lanes) // (joint // sizes)[listed, None] % sizes[listed, None]
-    return wishes
+    forced[listed] = np.arange(lanes) // (joint // sizes)[listed, None] % sizes[listed, None]
+    return forced
 
 
 def _distinct_draws(
@@ -171,11 +169,11 @@ def _settling(explored: Conditionals, hubs: Flags, states: ChainStates) -> list[
     updates, count = plan_updates(held, 0), states.shape[1]
     keys = padded(stream_keys(0, count))
     state = np.ascontiguousarray(np.maximum(states, 0)[:, np.arange(len(keys)) % count])
-    trail = []
+    draws = []
     for _ in range(_SETTLING_SWEEPS):
         run_updates.sized(_SETTLING_SWEEPS * updates.work * len(keys))(updates, state, keys, 1.0)
-        trail.append(state[:, :count].copy())
-    return trail[_SETTLING_SWEEPS // 2 :]
+        draws.append(state[:, :count].copy())
+    return draws[_SETTLING_SWEEPS // 2 :]
 
 
 def _log_ratios(

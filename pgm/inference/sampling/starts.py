@@ -45,15 +45,14 @@ class Starts:
         return state
 
     def _searched(self, keys: Keys) -> ChainStates:
-        """Anneal the number of broken zeros away, cooling more slowly at each new try."""
+        """Anneal until no table is zero, and cool more slowly at each new try."""
         explored, search = self._explored, self._search
         state = search.start(keys)
         found, missing = state.copy(), np.ones(len(keys), np.bool_)
-        for number in range(
-            int(np.clip(_MOST_SEARCH_WORK / _ROUND / search.work, 8, _MOST_ROUNDS))
-        ):
-            weigh_states = log_weights.sized(len(explored.tables.scopes) * len(keys))
-            arrived = missing & (weigh_states(explored, state) > -np.inf)
+        most_rounds = int(np.clip(_MOST_SEARCH_WORK / _ROUND / search.work, 8, _MOST_ROUNDS))
+        for number in range(most_rounds):
+            weigh = log_weights.sized(len(explored.tables.scopes) * len(keys))
+            arrived = missing & (weigh(explored, state) > -np.inf)
             found[:, arrived], missing[arrived] = state[:, arrived], False
             if not missing.any():
                 return found

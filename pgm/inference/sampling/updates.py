@@ -36,12 +36,12 @@ _ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))
 
 
 class Updates(NamedTuple):
-    """Moves to be made in order."""
+    """Updates to be made in order."""
 
     conditionals: Conditionals
     lookups: Lookups
     widest: int
-    """The most states that a moved variable has, and at least two."""
+    """The most states that an updated variable has, and at least two."""
     work: float
     """Roughly the nanoseconds that making them all takes in one lane."""
 
@@ -57,11 +57,9 @@ class _Scratch(NamedTuple):
 
 
 def plan_updates(conditionals: Conditionals, uses: float) -> Updates:
-    """Moves that will be made about `uses` times: a look-up is built where that repays it."""
-    sizes, terms = (
-        conditionals.tables.sizes[conditionals.variables],
-        np.diff(conditionals.terms.starts),
-    )
+    """Updates that will be made about `uses` times, with a look-up wherever that repays it."""
+    sizes = conditionals.tables.sizes[conditionals.variables]
+    terms = np.diff(conditionals.terms.starts)
     widest = int(sizes.max(initial=2))
     lookups = tabulate(conditionals, uses / 2, widest)
     work = np.where(np.diff(lookups.starts), 3 * np.log2(sizes), (2 * terms + 8) * sizes).sum()
@@ -210,19 +208,14 @@ def run_metropolis_updates(conditionals: Conditionals, state: ChainStates, keys:
     The present state may be proposed too: always flipping a fair coin would make a chain periodic.
     """
     terms, values, lanes = conditionals.terms, conditionals.tables.values, len(keys)
-    places, proposed, increments = (
-        np.empty(lanes, np.int64),
-        np.empty(lanes, np.int64),
-        np.empty(lanes),
-    )
+    places, proposed = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
+    increments = np.empty(lanes)
     for update in range(len(conditionals.variables)):
         variable = conditionals.variables[update]
         for lane in range(lanes):
             uniform = random_uniform(keys[lane], 2 * update + 1)
-            proposed[lane], increments[lane] = (
-                int(uniform * conditionals.tables.sizes[variable]),
-                0.0,
-            )
+            proposed[lane] = int(uniform * conditionals.tables.sizes[variable])
+            increments[lane] = 0.0
         for table in terms.items[terms.starts[update] : terms.starts[update + 1]]:
             stride = locate(conditionals, table, variable, state, places)
             for lane in range(lanes):
