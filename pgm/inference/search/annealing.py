@@ -72,12 +72,10 @@ def _fill_fields(model: Conditionals, walker: _Walker) -> None:
 @helper
 def _sweeps(model: Conditionals, walker: _Walker, temperatures: Floats, key: np.uint64) -> int:
     """Each variable takes the state whose field is highest once exponential noise is added."""
-    draws = work = 0
+    draws, work, starts = 0, 0, walker.state_starts
     for temperature in temperatures:
         for variable in range(len(walker.states)):
-            fields = walker.fields[
-                walker.state_starts[variable] : walker.state_starts[variable + 1]
-            ]
+            fields = walker.fields[starts[variable] : starts[variable + 1]]
             old = new = walker.states[variable]
             reach, top = fields[old] - _OUT_OF_REACH * temperature, -np.inf
             for state in range(len(fields)):

@@ -6,7 +6,8 @@ bound is no better than that assignment, and with it the states that have no cel
 the next round cheaper and its bound tighter. The assignment is proved once the bound meets it, or
 once what is left is narrow enough to eliminate.
 
-Work is counted in rough nanoseconds and never timed, so the result depends on the seed alone.
+Work is counted, in units of about a nanosecond, and never timed. So the result depends on the
+seed alone.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ from pgm.inference.search.mini_buckets import MiniBuckets
 from pgm.inference.search.minimum_cut import best_by_cut
 from pgm.inference.search.neighbourhoods import LocalSearch
 from pgm.inference.search.partition import inward, mini_buckets
-from pgm.inference.search.pruning import Bounds, aim_high, find_bounds, pruned
+from pgm.inference.search.pruning import Bounds, find_bounds, pruned, solve_for_targets
 from pgm.inference.search.subproblems import Subproblem, cheap_order, maximise, pass_work
 from pgm.runtime.arrays import Flags, Ints
 from pgm.runtime.budget import map_within
@@ -178,7 +179,9 @@ class _Search:
             best = local.fused(best, other)
         self._record(best, bounds.of_all)
         if not self.found.is_proved:
-            others, upper_bound = aim_high(left, bounds, self._target, work / 4, self._room)
+            others, upper_bound = solve_for_targets(
+                left, bounds, self._target, work / 4, self._room
+            )
             best = reduce(local.fused, others, best)
             self._record(best, upper_bound)
         if not self.found.is_proved and self.found.log_weight > -np.inf:

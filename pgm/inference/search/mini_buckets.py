@@ -82,8 +82,9 @@ class MiniBuckets:
         self._constants = tree.value_starts[:-1][partition.taken_by == UNUSED]
         self._given = len(tables.value_starts) - 1
         self._parents = partition.taken_by[self._given :]
-        self._listens = partition.copies[partition.variables] > 1  # Only these need a context.
-        power_sums.mark_ancestors.sized(len(self._parents))(self._parents, self._listens)
+        # A context matters only to the copies of a split variable, and on the way down to them.
+        self._needs_context = partition.copies[partition.variables] > 1
+        power_sums.mark_ancestors.sized(len(self._parents))(self._parents, self._needs_context)
         done = tree.product_starts[tree.bucket_starts] + _WORK_PER_TABLE * tree.bucket_starts
         cuts = np.flatnonzero(np.diff(done // (SLICE_WORK // 20))) + 1
         self._slices = list(pairwise([0, *cuts.tolist(), len(done) - 1]))
@@ -91,8 +92,8 @@ class MiniBuckets:
     def bound_maximum(self, work: float, enough: float) -> float:
         """A bound on the best log weight, after this much work or once it is down to `enough`.
 
-        If no mini-bucket hands down more than its whole belief, no pass raises the bound. But news
-        then spreads slowly, so each pass carries on some of the last one's change (Nesterov, 1983).
+        If no mini-bucket hands down more than its whole belief, no pass raises the bound. But it
+        then falls slowly, so each pass adds some of the last one's change (Nesterov, 1983).
         """
         tree = self._tree
         moving = tree.shifts, tree.contexts[len(self._tables.values) :]
@@ -126,7 +127,8 @@ class MiniBuckets:
             if best == -np.inf or step < _LEAST_STEP:
                 break
             if is_new:
-                self._backward(tree, 0.0, self._listens * tree.shares / tree.shares[self._parents])
+                ratios = self._needs_context * tree.shares / tree.shares[self._parents]
+                self._backward(tree, 0.0, ratios)
                 shifts, shares = tree.shifts.copy(), tree.shares.copy()
             tree.shifts[:] = shifts
             tree.weights[:] = tree.shares[:] = self._reweighed(shares, step)
@@ -141,21 +143,20 @@ class MiniBuckets:
 
     def _passes_in(self, work: float) -> int:
         """If no variable is split, the first pass is exact."""
-        return int(work / self._work) if self._listens.any() else 0
+        return int(work / self._work) if self._needs_context.any() else 0
 
     @cached_property
-    def _flows(self) -> tuple[Floats, Floats]:
+    def _shares_handed_down(self) -> tuple[Floats, Floats]:
         """For a pass back: each copy's share of its variable's belief, and each input's of that.
 
         Belief goes to the copies that have inputs to hand it on to, as in TRW-S (Kolmogorov, 2006).
         """
         parents, starts = self._parents, self._tree.bucket_starts
-        listeners = np.bincount(
-            parents[self._listens & (parents != UNUSED)], minlength=len(parents)
-        )
-        copies, in_all = np.diff(starts).repeat(np.diff(starts)), self._by_bucket(listeners)
-        shares = (listeners + (copies - in_all).clip(0) / copies) / np.maximum(in_all, copies)
-        return shares, self._listens / listeners[parents].clip(1)
+        receives = self._needs_context & (parents != UNUSED)
+        receivers = np.bincount(parents[receives], minlength=len(parents))
+        copies, in_all = np.diff(starts).repeat(np.diff(starts)), self._by_bucket(receivers)
+        shares = (receivers + (copies - in_all).clip(0) / copies) / np.maximum(in_all, copies)
+        return shares, self._needs_context / receivers[parents].clip(1)
 
     def _by_bucket(self, values: Array) -> Array:
         """For each mini-bucket, the sum over all those of its variable."""
@@ -164,7 +165,7 @@ class MiniBuckets:
 
     def _hand_down(self) -> None:
         """A pass back that cannot raise the bound on the maximum."""
-        shares, ratios = self._flows
+        shares, ratios = self._shares_handed_down
         self._backward(self._tree._replace(shares=shares), 1.0, ratios)
 
     def _forward(self, step: float) -> float:

@@ -4,9 +4,9 @@ A mini-bucket of weight w eliminates its variable by the power sum w · log Σ e
 the ordinary sum at w = 1 and the maximum at w = 0.
 
 Each mini-bucket stores its product, shaped (state of its variable, cell of its message). It also
-has a shift, over its variable, and a context, over its message's cells: what the rest of the tree
-makes of them. Product plus context is its belief. A variable's shifts add up to zero, so they
-change the bound but not the model. Matching moves them until the beliefs agree about the variable.
+has a cost shift, over its variable, and a context, which is the message that comes back to it from
+its parent. Product plus context is its belief. A variable's shifts add up to zero, so they change
+the bound but not the model. Moment matching moves them until the beliefs agree about the variable.
 """
 
 from __future__ import annotations
@@ -231,11 +231,8 @@ def _entropy(tree: Tree, mini: int, weight: float) -> float:
 def _send_context(tree: Tree, mini: int, table: int, weight: float, ratio: float) -> None:
     start, first_cell, rows, columns = _places(tree, mini)
     first, stop = tree.value_starts[table], tree.value_starts[table + 1]
-    own, theirs, message = (
-        tree.contexts[first_cell:],
-        tree.contexts[first:stop],
-        tree.values[first:],
-    )
+    own, theirs = tree.contexts[first_cell:], tree.contexts[first:stop]
+    message = tree.values[first:]
     belief, terms = tree.scratch[0], tree.scratch[1]
     offsets = tree.offsets[tree.offset_starts[table] :]
     for state in range(rows):
@@ -308,10 +305,8 @@ def absorb_shifts(partition: Partition, tree: Tree, values: Floats) -> None:
     for mini in range(len(partition.variables)):
         variable, table, stride = partition.variables[mini], given + mini, 0
         while table >= given:
-            below = table - given
-            for table in tree.inputs.items[
-                tree.inputs.starts[below] : tree.inputs.starts[below + 1]
-            ]:
+            below, inputs = table - given, tree.inputs
+            for table in inputs.items[inputs.starts[below] : inputs.starts[below + 1]]:
                 stride = _stride(partition, table, variable)
                 if stride:
                     break
@@ -323,9 +318,7 @@ def absorb_shifts(partition: Partition, tree: Tree, values: Floats) -> None:
 @helper
 def _stride(partition: Partition, table: int, variable: int) -> int:
     """The variable's stride in the table, or zero if it is not there."""
-    stride = 0
-    for other in partition.scopes[
-        partition.scope_starts[table] : partition.scope_starts[table + 1]
-    ]:
+    stride, starts = 0, partition.scope_starts
+    for other in partition.scopes[starts[table] : starts[table + 1]]:
         stride = 1 if other == variable else stride * partition.sizes[other]
     return stride

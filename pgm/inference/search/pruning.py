@@ -82,7 +82,7 @@ def pruned(
     return problem.with_values(np.where(cells, bounds.shifted, -np.inf)).restricted(states)
 
 
-def aim_high(
+def solve_for_targets(
     problem: Subproblem, bounds: Bounds, best: float, work: float, room: float
 ) -> tuple[list[Ints], float]:
     """Solve for lower and lower targets above `best`. Returns what that finds, and a new bound."""

@@ -13,9 +13,9 @@ from pgm.inference.search import best, pruning
 from tests.reference import joint, wide
 
 
-@pytest.mark.parametrize("aims_high", [False, True])
-def test_search_against_brute_force(everything_is_wide, monkeypatch, aims_high):
-    if not aims_high:
+@pytest.mark.parametrize("with_targets", [False, True])
+def test_search_against_brute_force(everything_is_wide, monkeypatch, with_targets):
+    if not with_targets:
         monkeypatch.setattr(pruning, "cheap_order", lambda *_: None)
     proofs = impossible = 0
     for model, given, likelihood, logs in wide.questions(60):

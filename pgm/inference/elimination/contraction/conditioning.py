@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm.inference.elimination.contraction.planner import ContractionPlan
-from pgm.inference.elimination.contraction.run import Share, new_workspace, run_schedule
+from pgm.inference.elimination.contraction.run import Outcome, new_workspace, run_schedule
 from pgm.inference.elimination.contraction.schedule import Schedule, make_schedule
 from pgm.inference.factor_graph import Tables
 from pgm.inference.log_tables import owners, strides_of
@@ -42,7 +42,7 @@ class _Slicing(NamedTuple):
         return cells
 
 
-def contract(plan: ContractionPlan, tables: Tables, kept: Ints, in_logs: bool) -> Share | None:
+def contract(plan: ContractionPlan, tables: Tables, kept: Ints, in_logs: bool) -> Outcome | None:
     """Run a plan on weights, or on their logs. None if the result is all zero."""
     schedule = make_schedule(plan.tree, kept, plan.backward)
     run = partial(_run_states, schedule, _slicing(tables, plan.cutset), tables.values, in_logs)
@@ -74,32 +74,32 @@ def _run_states(
     in_logs: bool,
     progress: Progress | None,
     block: slice,
-) -> Share | None:
+) -> Outcome | None:
     space, unseen = new_workspace(schedule), Progress(_LABEL, None)
 
-    def run(joint_state: int) -> Share | None:
+    def run(joint_state: int) -> Outcome | None:
         cells = slicing.cells(joint_state)
-        share = run_schedule(schedule, space, values[cells], in_logs, progress or unseen)
-        if share is None or not len(share.posteriors):
-            return share
+        outcome = run_schedule(schedule, space, values[cells], in_logs, progress or unseen)
+        if outcome is None or not len(outcome.posteriors):
+            return outcome
         posteriors = np.zeros(len(values))
-        posteriors[cells] = share.posteriors
-        return share._replace(posteriors=posteriors)
+        posteriors[cells] = outcome.posteriors
+        return outcome._replace(posteriors=posteriors)
 
     return _together(map(run, range(block.start, block.stop)))
 
 
-def _together(shares: Iterable[Share | None]) -> Share | None:
+def _together(outcomes: Iterable[Outcome | None]) -> Outcome | None:
     total = None
-    for share in filter(None, shares):
-        total = share if total is None else _mixed(total, share)
+    for outcome in filter(None, outcomes):
+        total = outcome if total is None else _mixed(total, outcome)
     return total
 
 
-def _mixed(first: Share, second: Share) -> Share:
+def _mixed(first: Outcome, second: Outcome) -> Outcome:
     gap = second.log_weight - first.log_weight
     log_first, log_second = -float(np.logaddexp(0, gap)), -float(np.logaddexp(0, -gap))
-    return Share(
+    return Outcome(
         float(np.logaddexp(first.log_weight, second.log_weight)),
         np.logaddexp(log_first + first.result, log_second + second.result),
         math.exp(log_first) * first.posteriors + math.exp(log_second) * second.posteriors,

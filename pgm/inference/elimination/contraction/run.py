@@ -26,7 +26,7 @@ class OutOfRange(Exception):
     """A product could leave the range of floats, so the work must be done in logs."""
 
 
-class Share(NamedTuple):
+class Outcome(NamedTuple):
     """The outcome of a run, or of several together."""
 
     log_weight: float
@@ -58,7 +58,7 @@ def new_workspace(schedule: Schedule) -> Workspace:
 
 def run_schedule(
     schedule: Schedule, space: Workspace, values: Floats, in_logs: bool, progress: Progress
-) -> Share | None:
+) -> Outcome | None:
     """Contract the given tables, whose cells lie end to end. None if the result is all zero."""
     nodes = len(schedule.widths)
     leaves, root = (nodes + 1) // 2, nodes - 1
@@ -83,7 +83,7 @@ def run_schedule(
             cells = np.diff(space.starts[:leaves], append=len(values))
             powers = np.repeat(space.powers[nodes : nodes + leaves] - space.powers[root], cells)
             posteriors = _scaled_product(values, derivatives, powers, result[0])
-    return Share(log_total + math.log(2) * int(space.powers[root]), logs - log_total, posteriors)
+    return Outcome(log_total + math.log(2) * int(space.powers[root]), logs - log_total, posteriors)
 
 
 def _store(space: Workspace, tables: slice, values: Floats) -> None:

@@ -81,11 +81,8 @@ def _axes_in_order(tree: ContractionTree, kept: Ints) -> Ints:
     that uses it, then rows before columns in the step that makes it.
     """
     (nodes, variables), count, leaves = tree.members(), len(tree.cells), tree.leaf_count
-    parent, sibling, inner = (
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-        tree.children[leaves:],
-    )
+    parent, sibling = np.zeros((2, count), np.int64)
+    inner = tree.children[leaves:]
     parent[inner], sibling[inner] = np.arange(leaves, count)[:, None], inner[:, ::-1]
     larger = tree.cells[tree.children].argmax(axis=1)
     nodes, variables = nodes[nodes >= leaves], variables[nodes >= leaves]

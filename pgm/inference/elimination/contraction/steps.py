@@ -103,10 +103,8 @@ def _multiply(
 ) -> tuple[int, int]:
     """Fill a part of C's tiles, and return the extremes of those."""
     in_a, in_b, in_c = plan_copy(tiling, A), plan_copy(tiling, B), plan_copy(tiling, C)
-    tile_a, tile_b = (
-        np.empty(len(in_a.in_tile), np.float64),
-        np.empty(len(in_b.in_tile), np.float64),
-    )
+    tile_a = np.empty(len(in_a.in_tile), np.float64)
+    tile_b = np.empty(len(in_b.in_tile), np.float64)
     tile_c, term = np.empty(len(in_c.in_tile), np.float64), np.empty(len(in_c.in_tile), np.float64)
     bits, (tiles, terms) = tile_c.view(np.int64), count_tiles(tiling.axes)
     least, greatest, held_b = NO_POSITIVE_CELL, 0, -1

@@ -71,11 +71,11 @@ def tile_step(sizes: Ints, a: Ints, b: Ints, c: Ints, in_logs: bool) -> Tiling:
         for table in range(3):
             if 0 < axes.strides[table, axis] < _CACHE_LINE:
                 _take(axes, axis, shape, in_logs)
+    # B's matrix grows to a moderate side first, so that columns and batches still find room.
     for turn, role in enumerate((INNER, ROW, COLUMN, BATCH, INNER, ROW)):
         for axis in range(len(axes.sizes)):
-            if axes.roles[axis] == role and (
-                turn > 1 or shape[role] * min(axes.sizes[axis], 4) <= _SIDE
-            ):
+            is_moderate = shape[role] * min(axes.sizes[axis], 4) <= _SIDE
+            if axes.roles[axis] == role and (turn > 1 or is_moderate):
                 _take(axes, axis, shape, in_logs)
     rows = shape[ROW] * shape[INNER]
     suits_lanes = rows <= _MOST_ROWS_WITHOUT_BLAS or rows * shape[COLUMN] < _LEAST_FOR_BLAS
@@ -133,10 +133,8 @@ def plan_copy(tiling: Tiling, table: int) -> Copy:
     if table == B and not tiling.by_blas:
         lacks = -1
     fastest_first = (COLUMN, ROW, INNER, BATCH) if tiling.by_blas else (COLUMN, BATCH, INNER, ROW)
-    in_order, tile_strides = (
-        np.empty(len(axes.sizes), np.int64),
-        np.empty(len(axes.sizes), np.int64),
-    )
+    in_order = np.empty(len(axes.sizes), np.int64)
+    tile_strides = np.empty(len(axes.sizes), np.int64)
     strides, count, cells = axes.strides[table], 0, 1
     for role in fastest_first:
         for axis in range(len(axes.sizes)):
