@@ -20,6 +20,7 @@ from pgm.independence.closures import MOST_VARIABLES, Closure
 from pgm.independence.distributions import Distribution
 from pgm.independence.masks import Alphabet
 from pgm.independence.proofs import prove
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def as_source(source: AnySource, tolerance: float | None) -> Source:
         return Distribution(source, tolerance)
     raise InvalidInput(
         "independencies come from a model, a joint Factor, a pgm graph or statements, "
-        f"not a {type(source).__name__}"
+        f"not {with_article(type(source).__name__)}"
     )
 
 

@@ -27,10 +27,10 @@ class Witness(NamedTuple):
 
     def __str__(self) -> str:
         logs = self.log_with_y, self.log_without_y
-        digits = next((n for n in range(4, 17) if len({_chance(p, n) for p in logs}) == 2), 17)
+        digits = next((n for n in range(4, 17) if len({_as_text(p, n) for p in logs}) == 2), 17)
         return (
-            f"{probability_text(self.x, self.y | self.given)} = {_chance(logs[0], digits)}, but "
-            f"{probability_text(self.x, self.given)} = {_chance(logs[1], digits)}"
+            f"{probability_text(self.x, self.y | self.given)} = {_as_text(logs[0], digits)}, but "
+            f"{probability_text(self.x, self.given)} = {_as_text(logs[1], digits)}"
         )
 
 
@@ -51,7 +51,7 @@ def probability_text(event: JointState, given: JointState | None = None) -> str:
     return f"P({assignment_text(event)}{condition})"
 
 
-def _chance(log: float, digits: int) -> str:
+def _as_text(log: float, digits: int) -> str:
     if -math.inf < log < math.log(SMALLEST):
         return f"exp({log:.{digits}g})"
     return f"{math.exp(log):.{digits}g}"
