@@ -73,7 +73,7 @@ def find_modes(explored: Conditionals, most: int, sweeps: int) -> Modes:
                 [_log_ratios(explored, parts, beliefs, lanes, seen) for seen in draws], axis=0
             )
             lower = np.take_along_axis(bounds, lanes, axis=1)
-            upper += np.abs(upper - lower)  # A short draws may not have shown all of the mode.
+            upper += np.abs(upper - lower)  # So few draws may not have shown all of the mode.
             found &= ~(upper + _NEGLIGIBLE < lower[:, :1])[parts]
         states = np.where(found, draws[-1], NOT_FOUND)[:, found.any(axis=0)]
     return Modes(states, constant + float(bounds.max(axis=1).sum()))

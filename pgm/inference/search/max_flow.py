@@ -44,7 +44,7 @@ class _Queue(NamedTuple):
     nodes: Ints
     is_waiting: Flags
     first: Ints
-    count: Ints
+    length: Ints
     """These two have one entry each."""
 
 
@@ -94,14 +94,14 @@ def source_side(firsts: Ints, seconds: Ints, capacities: Floats, terminals: Floa
     )
     search.tree[roots] = np.where(terminals[roots] > 0, _SOURCE, _SINK)
     augmentations = 0
-    while search.active.count[0]:
+    while search.active.length[0]:
         augmentations = _augment_many.sized(8 * len(heads))(network, search, augmentations)
     return np.asarray(search.tree == _SOURCE)
 
 
 def _new_queue(room: int, nodes: Ints) -> _Queue:
-    first, count = np.array([[0], [len(nodes)]])
-    queue = _Queue(np.empty(room, np.int64), np.zeros(room, np.bool_), first, count)
+    first, length = np.array([[0], [len(nodes)]])
+    queue = _Queue(np.empty(room, np.int64), np.zeros(room, np.bool_), first, length)
     queue.nodes[: len(nodes)], queue.is_waiting[nodes] = nodes, True
     return queue
 
@@ -119,7 +119,7 @@ def _link_arcs(network: _Network) -> None:
 def _augment_many(network: _Network, search: _Search, done: int) -> int:
     """Grow, augment and adopt for a while. Returns how many augmentations are now `done`."""
     steps = 0
-    while search.active.count[0] and steps < _STEPS_AT_ONCE:
+    while search.active.length[0] and steps < _STEPS_AT_ONCE:
         node = _pop(search.active)
         arc, steps = network.first_arc[node], steps + 1
         while True:
@@ -128,7 +128,7 @@ def _augment_many(network: _Network, search: _Search, done: int) -> int:
                 break
             steps += _augment(network, search, arc ^ search.tree[node])
             done += 1
-            while search.orphans.count[0]:
+            while search.orphans.length[0]:
                 orphan, steps = _pop(search.orphans), steps + 1
                 if not _adopt(network, search, orphan, done):
                     _set_free(network, search, orphan)
@@ -222,7 +222,7 @@ def _check_depth(network: _Network, search: _Search, node: int, now: int) -> int
     while node != ancestor:
         search.depth[node], search.checked[node] = left, now
         left, node = left - 1, network.heads[search.parent_arc[node]]
-    return depth
+    return int(depth)
 
 
 @section
@@ -249,9 +249,9 @@ def _make_orphan(search: _Search, node: int) -> None:
 @helper
 def _push(queue: _Queue, node: int) -> None:
     if not queue.is_waiting[node]:
-        queue.nodes[(queue.first[0] + queue.count[0]) % len(queue.nodes)] = node
+        queue.nodes[(queue.first[0] + queue.length[0]) % len(queue.nodes)] = node
         queue.is_waiting[node] = True
-        queue.count[0] += 1
+        queue.length[0] += 1
 
 
 @helper
@@ -259,5 +259,5 @@ def _pop(queue: _Queue) -> int:
     node: int = queue.nodes[queue.first[0]]
     queue.is_waiting[node] = False
     queue.first[0] = (queue.first[0] + 1) % len(queue.nodes)
-    queue.count[0] -= 1
+    queue.length[0] -= 1
     return node

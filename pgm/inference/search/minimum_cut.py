@@ -46,7 +46,7 @@ def best_by_cut(tables: Tables) -> Ints | None:
     if tables.sizes.max(initial=1) > 2 or arities.max(initial=0) > 2:
         return None
     require_memory(_BYTES_PER_TABLE * len(arities), "a minimum cut")
-    if (model := _as_ising(tables, np.count_nonzero(arities == 2))) is None:
+    if (model := _as_ising(tables, int((arities == 2).sum()))) is None:
         return None
     swapped: Flags | None = np.zeros(len(tables.sizes), np.bool_)
     if (model.penalties < 0).any():
