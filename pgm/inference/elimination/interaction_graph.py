@@ -12,7 +12,7 @@ from pgm.runtime.kernel import helper, section
 GONE = -1
 """The stage of a variable that is no longer in the graph."""
 
-_HALF_EDGES, CHANGED, WORK = range(3)
+HALF_EDGES, CHANGED, WORK = range(3)
 """The places in `InteractionGraph.counters`."""
 
 
@@ -71,7 +71,7 @@ def join_all(graph: InteractionGraph, variables: Ints) -> bool:
         for j in range(i):
             slot = _slot(graph.pairs, variables[i], variables[j])
             if graph.pairs[slot] == 0:
-                if graph.counters[_HALF_EDGES] == len(graph.target):
+                if graph.counters[HALF_EDGES] == len(graph.target):
                     return False
                 _join(graph, variables[i], variables[j], slot)
         graph.counters[WORK] += i
@@ -101,8 +101,8 @@ def _join(graph: InteractionGraph, a: int, b: int, slot: int) -> None:
         graph.around[end] += graph.weight[other]
         graph.log_cells[end] += graph.log_size[other]
         graph.degree[end] += 1
-        edge = graph.counters[_HALF_EDGES]
-        graph.counters[_HALF_EDGES] += 1
+        edge = graph.counters[HALF_EDGES]
+        graph.counters[HALF_EDGES] += 1
         graph.target[edge], graph.following[edge], graph.first[end] = other, graph.first[end], edge
 
 

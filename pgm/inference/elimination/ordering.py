@@ -22,6 +22,7 @@ import numpy as np
 from pgm.inference.elimination.interaction_graph import (
     CHANGED,
     GONE,
+    HALF_EDGES,
     WORK,
     InteractionGraph,
     eliminate_node,
@@ -87,7 +88,7 @@ def search_order(
                 break  # There is an order already, or the caller can do without one.
             require_memory(size, "the search for an elimination order")
             greedy = partial(aside, greedy)
-        order, cost, work = greedy(
+        order, cost, work, adds_edges = greedy(
             structure, stages, rule, noise, trial, float(min(bound, best.cost)), edge_room
         )
         if cost == _EDGES_ARE_FULL:
@@ -96,6 +97,8 @@ def search_order(
         spent, trial, costs[rule] = spent + work, trial + 1, min(costs[rule], cost)
         if cost < best.cost:
             best = Order(order, cost)
+            if not adds_edges:  # Its cliques are the graph's own, which every order must make.
+                break
     return best
 
 
@@ -108,8 +111,8 @@ def _greedy_order(
     trial: int,
     bound: float,
     edge_room: int,
-) -> tuple[Ints, float, int]:
-    """One greedy run: its order, cost and work."""
+) -> tuple[Ints, float, int, bool]:
+    """One greedy run: its order, cost and work, and whether it adds any fill-in edge."""
     count, hash_slots = len(stages), 16
     while hash_slots < 2 * edge_room:
         hash_slots *= 2
@@ -141,13 +144,15 @@ def _greedy_order(
     order = np.zeros(count, np.int64)
     for table in range(len(scope_starts) - 1):
         if not join_all(graph, scopes[scope_starts[table] : scope_starts[table + 1]]):
-            return order, _EDGES_ARE_FULL, 0
+            return order, _EDGES_ARE_FULL, 0, True
+    given_edges = graph.counters[HALF_EDGES]
     key, scratch = np.uint64(trial) << np.uint64(40), np.zeros(count, np.int64)
     scores, winners = np.zeros(count, np.float64), np.zeros(2 * count, np.int64)
     placed, cost = _eliminate_all(
         graph, stage_count, rule, noise, key, bound, order, scratch, scores, winners
     )
-    return order[:placed], cost, graph.counters[WORK] + hash_slots // 8 + 1000
+    work = graph.counters[WORK] + hash_slots // 8 + 1000
+    return order[:placed], cost, work, graph.counters[HALF_EDGES] > given_edges
 
 
 @section
