@@ -32,7 +32,7 @@ def _one_line_errors(ctx: click.Context) -> Iterator[None]:
         hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
         message = error.format_message()
         if not message.endswith("--help'."):  # An inner group has added the hint already.
-            message = message.removesuffix(".") + "." + hint
+            message += ("" if message.endswith((".", "?", "?)")) else ".") + hint
         raise _failure(message, 2) from None
     except Error as error:
         raise _failure(in_shell_terms(error, _running(ctx))) from None

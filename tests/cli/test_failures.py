@@ -125,3 +125,7 @@ def test_a_terminal_that_lacks_arrows_and_a_pipe_that_closes():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_a_guess_at_an_option_ends_with_its_question_mark(shell):
+    assert "'--given'? See" in shell.error("sample asia --givn smoke=yes")
