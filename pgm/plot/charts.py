@@ -188,7 +188,8 @@ def tidy(panel: Axes, whole_numbers: bool = True) -> None:
     panel.spines[["top", "right"]].set_visible(False)
     panel.grid(axis="y", color=style.PALE)
     panel.set_axisbelow(True)
-    panel.xaxis.set_major_locator(MaxNLocator(5, integer=whole_numbers, min_n_ticks=1))
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole_numbers, min_n_ticks=1)
+    panel.xaxis.set_major_locator(ticks)
 
 
 def require_few(count: int) -> None:
