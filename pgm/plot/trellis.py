@@ -78,9 +78,14 @@ def _trellis(
         )
     transitions, states = _transitions(net, name), getattr(net.variables[name], "states", ())
     links = [(t, a, b) for t in range(steps - 1) for a, b in np.argwhere(transitions > 0)]
+    texts = [one_line(label, 10) for label in labels]
+    is_slanted = max(map(len, texts)) > 4
+    key = "a dot's area is the state's probability, and a line's width the transition's"
+    key += "" if path is None else "\nthe red line is the most probable path"
+    below = 1.5 if is_slanted else 0.95
 
     def fill(ax: Axes) -> None:
-        (panel,) = panels(ax, [(1.3, 1.25, 0.25, 0.35)])
+        (panel,) = panels(ax, [(1.3, below, 0.25, 0.35)])
         widths = [style.width_for(transitions[a, b]) for _, a, b in links]
         lines = [[(t, a), (t + 1, b)] for t, a, b in links]
         panel.add_collection(
@@ -94,13 +99,10 @@ def _trellis(
             x, y, _LARGEST_DOT * probabilities.ravel(), style.BLUE, linewidths=0, zorder=4
         )
         panel.set(xlim=(-0.5, steps - 0.5), ylim=(size - 0.5, -0.5))
-        texts = [one_line(label, 10) for label in labels]
-        panel.set_xticks(range(steps), texts, rotation=45 * (max(map(len, texts)) > 4), **LITERAL)
+        panel.set_xticks(range(steps), texts, rotation=45 * is_slanted, **LITERAL)
         panel.set_yticks(range(size), [one_line(state, 14) for state in states], **LITERAL)
         panel.spines[:].set_visible(False)
-        key = "a dot's area is the state's probability, and a line's width the transition's"
-        key += "" if path is None else "\nthe red line is the most probable path"
         panel.set_xlabel(f"{axis}\n{key}")
         panel.set_title(one_line(name), loc="left", size="medium", **LITERAL)
 
-    return Chart((max(7, 1.6 + 0.5 * steps), 1.6 + 0.6 * size), fill)
+    return Chart((max(7, 1.6 + 0.5 * steps), below + 0.65 + 0.6 * size), fill)
