@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 
 _FEW_STATES = 16  # These are always flattened, without asking what the planned slice would cost.
 _MOST_STATES = 2**12
-_CELLS_FOR_ONE_PLANNED = 24  # Cells of a matrix that take as long as one cell of a bucket.
+_CELLS_FOR_ONE_PLANNED = 12  # Cells of a matrix that take as long as one cell of a bucket.
 _COST_OF_BUILDING = 30  # The same, for making one cell of a matrix.
 _LONG = 10_000  # steps
 _NOT_FOUND = np.zeros(1)

@@ -10,16 +10,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
-from pgm.dynamic.engine.slice_sweeps import Program, Scratch, Stacks, Tallies, backward, forward
+from pgm.core.potential import Operator
+from pgm.dynamic.engine.slice_sweeps import Messages, Slice, Stacks, Tallies, sweep
 from pgm.dynamic.engine.terms import Chain, Scope, Solution, Term
-from pgm.inference.elimination.bucket_tree import NO_VARIABLE
 from pgm.inference.elimination.planner import EliminationPlan, plan_elimination
-from pgm.inference.factor_graph import Structure
-from pgm.runtime.arrays import Ints, starts_of
+from pgm.inference.elimination.product import new_tile
+from pgm.inference.elimination.run import new_run
+from pgm.inference.elimination.sum_product import Posteriors
+from pgm.inference.factor_graph import Structure, Tables
+from pgm.runtime.arrays import Array, starts_of
 from pgm.runtime.errors import Advice
 from pgm.runtime.kernel import SLICE_WORK
 from pgm.runtime.memory import format_count, require_memory
@@ -28,9 +30,6 @@ from pgm.runtime.progress import Progress
 
 SMALLER_INTERFACE = Advice("let fewer hidden variables have children in the next slice")
 SHORTER = Advice("take fewer steps at a time")
-
-_LEAST_BLOCK = 256
-_WORK_A_CELL = 8  # A cell takes an exp, which is worth several passes of a simple loop.
 
 
 def slices_of_work(
@@ -53,19 +52,19 @@ def solve_by_slices(chain: Chain) -> Solution:
     """Run the planned slice over all the steps."""
     steps, task, sizes = len(chain.sequences), chain.task, chain.sizes
     plan, size = _plan(*_shape_of(chain)), math.prod(sizes[v] for v in chain.carried)
-    kept = 2 if task in ("score", "filter") else steps
+    looks_back = task not in ("score", "filter")
+    stored = steps if looks_back else 1
     probe_cells = [math.prod(sizes[v] for v in scope) for scope in chain.probes]
     require_memory(
-        16 * (plan.costs.total + plan.costs.given)
-        + 8 * size * (kept + chain.sequences.count)
+        plan.memory(keep_messages=True)
+        + 8 * size * (stored + chain.sequences.count)
         + steps * (8 * sum(probe_cells) + 4 * (len(chain.terms) + len(probe_cells)))
         + 16 * sum(term.logs.size for term in chain.terms),
         f"following {format_count(size)} joint states through {steps:,} steps",
         SMALLER_INTERFACE,
         SHORTER,
     )
-    program, same = _program(*_shape_of(chain)), np.zeros(steps, np.int32)
-    probes = zip(chain.probes, probe_cells, strict=True)
+    same, probes = np.zeros(steps, np.int32), zip(chain.probes, probe_cells, strict=True)
     terms = [*chain.terms, *(Term(scope, np.zeros((1, cells)), same) for scope, cells in probes)]
     stacks = Stacks(
         np.concatenate([term.logs.ravel() for term in terms]),
@@ -73,31 +72,62 @@ def solve_by_slices(chain: Chain) -> Solution:
         np.array([term.picks for term in terms], np.int32),
         chain.sequences.numbering,
     )
-    lengths = [term.logs.size * (task == "count") for term in chain.terms]
-    ends = starts_of([*lengths, *(steps * cells for cells in probe_cells)])
-    starts = np.where(ends[1:] > ends[:-1], ends[:-1], -1)
-    tallies = Tallies(np.zeros(ends[-1]), starts, len(chain.terms))
-    room = program.table_starts[-1]
-    scratch = Scratch(np.zeros(room), np.zeros(room), np.zeros(program.block_cells.max()))
-    shared = program, stacks, tallies, scratch, np.zeros((kept, size))
-
+    own = _new_slice(plan, [*(term.logs.shape[1] for term in terms), size], task == "path")
     closing, totals = np.zeros((chain.sequences.count, size)), np.zeros(steps)
-    work, maximise = _WORK_A_CELL * (plan.costs.work + 20), task == "path"
+    tallies, sums = _new_tallies(chain, probe_cells, len(own.states))
+    shared = own, stacks, Messages(np.zeros((stored, size)), closing, totals), tallies
+
+    work = 4 * plan.costs.work + 120 * len(plan.buckets.bucket_of)
     for span in slices_of_work(steps, work, "Filtering"):
-        sweep = forward.sized(work * steps)
-        if not sweep(*shared, closing, totals, span.start, span.stop, maximise, task == "filter"):
+        if not sweep.sized(work * steps)(*shared, span.start, span.stop, False, task == "filter"):
             return Solution(totals, closing, (), ())
-    if task not in ("score", "filter"):
-        for span in slices_of_work(steps, 2 * work, "Smoothing", reverse=True):
-            backward.sized(2 * work * steps)(*shared, span.start, span.stop, maximise)
-    sums = np.split(tallies.sums, ends[1:-1])
-    probed = [posterior.reshape(steps, -1) for posterior in sums[len(chain.terms) :]]
-    counts = [
-        own.reshape(-1, term.logs.shape[1]) for own, term in zip(sums, chain.terms, strict=False)
-    ]
-    return Solution(
-        totals, closing, [p.argmax(axis=1) for p in probed] if maximise else probed, counts
+    for span in slices_of_work(steps, work, "Smoothing", reverse=True) if looks_back else ():
+        sweep.sized(work * steps)(*shared, span.start, span.stop, True, True)
+    if task == "path":
+        return Solution(totals, closing, _joint_states(chain, tallies.path), ())
+    return Solution(totals, closing, sums[len(chain.terms) :], sums[: len(chain.terms)])
+
+
+def _new_slice(plan: EliminationPlan, table_cells: list[int], maximise: bool) -> Slice:
+    buckets, value_starts = plan.buckets, starts_of(table_cells)
+    values, state_starts = np.zeros(value_starts[-1]), starts_of(buckets.sizes)
+    tables = Tables(buckets.sizes, buckets.scope_starts, buckets.scopes, value_starts, values)
+    marginals = np.zeros(state_starts[-1] + 1)
+    return Slice(
+        buckets,
+        operators=np.full_like(plan.operators, Operator.MAX if maximise else Operator.SUM),
+        run=new_run(plan, tables, keep_messages=True),
+        tile=new_tile.sized(30 * len(buckets.variables))(buckets),
+        posteriors=Posteriors(np.zeros(int(plan.costs.stack)), marginals, state_starts, values),
+        states=np.zeros(len(buckets.sizes), np.int64),
+        regrets=np.zeros(state_starts[-1]),
     )
+
+
+def _new_tallies(
+    chain: Chain, probe_cells: list[int], variables: int
+) -> tuple[Tallies, list[Array]]:
+    """Also gives the sums of each term and each probe, as views."""
+    steps, is_path = len(chain.sequences), chain.task == "path"
+    shapes = [term.logs.shape if chain.task == "count" else (0, 0) for term in chain.terms]
+    shapes += [(0 if is_path else steps, cells) for cells in probe_cells]
+    ends = starts_of(map(math.prod, shapes))
+    tallies = Tallies(
+        sums=np.zeros(ends[-1]),
+        starts=np.where(ends[1:] > ends[:-1], ends[:-1], -1),
+        first_probe=len(chain.terms),
+        path=np.zeros((steps if is_path else 0, variables), np.int32),
+    )
+    return tallies, list(map(np.reshape, np.split(tallies.sums, ends[1:-1]), shapes))
+
+
+def _joint_states(chain: Chain, path: Array) -> list[Array]:
+    """Each probe's joint state at each step of a path."""
+    sizes, scopes, _ = _shape_of(chain)
+    return [
+        np.ravel_multi_index(tuple(path.T[list(scope)]), [sizes[v] for v in scope])
+        for scope in scopes[len(chain.terms) : -1]
+    ]
 
 
 def _shape_of(chain: Chain) -> tuple[Scope, tuple[Scope, ...], Scope]:
@@ -117,43 +147,3 @@ def _plan(sizes: Scope, scopes: tuple[Scope, ...], kept: Scope) -> EliminationPl
     members = np.array([v for scope in scopes for v in scope], np.int64)
     structure = Structure(np.array(sizes, np.int64), starts_of(map(len, scopes)), members)
     return plan_elimination(structure, np.array(kept, np.int64), advice=[SMALLER_INTERFACE])
-
-
-@lru_cache(maxsize=256)
-def _program(sizes: Scope, scopes: tuple[Scope, ...], kept: Scope) -> Program:
-    buckets = _plan(sizes, scopes, kept).buckets
-    ends = buckets.scope_starts
-    tables = [buckets.scopes[a:b].tolist() for a, b in pairwise(ends)]
-    table_starts = starts_of(math.prod(sizes[v] for v in table) for table in tables)
-    states, block_cells, slot_counts, offsets = [], [], [], []
-    for bucket, variable in enumerate(buckets.variables.tolist()):
-        outer = list(tables[len(scopes) + bucket])
-        inner = [] if variable == NO_VARIABLE else [variable]
-        states.append(math.prod(sizes[v] for v in inner))
-        while outer and math.prod(sizes[v] for v in inner) < _LEAST_BLOCK:
-            inner.insert(0, outer.pop())
-        block_cells.append(math.prod(sizes[v] for v in inner))
-        inputs = np.flatnonzero(buckets.bucket_of == bucket)
-        slot_counts.append(len(inputs))
-        for table in inputs:
-            offsets.append(table_starts[table] + _offsets(outer, tables[table], sizes))
-            offsets.append(_offsets(inner, tables[table], sizes))
-    places = starts_of(map(len, offsets))
-    return Program(
-        table_starts,
-        np.array(states, np.int64),
-        np.array(block_cells, np.int64),
-        starts_of(slot_counts),
-        places[:-1:2].copy(),
-        places[1::2].copy(),
-        np.concatenate(offsets),
-    )
-
-
-def _offsets(walked: list[int], table: list[int], sizes: Scope) -> Ints:
-    """For each joint state of the walked variables, how far it moves along a table."""
-    offsets = np.zeros(1, np.int64)
-    for v in walked:
-        stride = math.prod(sizes[u] for u in table[table.index(v) + 1 :]) if v in table else 0
-        offsets = (offsets[:, None] + stride * np.arange(sizes[v])).ravel()
-    return offsets

@@ -1,12 +1,10 @@
-"""The kernels of the interface algorithm: variable elimination in one slice, at step after step.
+"""The kernel of the interface algorithm: ordinary elimination of one slice, at step after step.
 
 Forward, the slice's buckets turn the message about the previous interface into one about the
-present interface. They work in logs, so nothing underflows however long the evidence against a
-state has been. Backward, a step's buckets are run again from its stored message, and the
+present interface. Messages are stored as logs, so nothing underflows however long the evidence
+against a state has been. Backward, a step's buckets are run again from its stored message, and the
 posterior of the present interface is handed down through them to every table, the previous
-interface among them. Posteriors are plain probabilities, since one that underflows is negligible.
-
-For the most probable path, sums become maxima and the posterior is one state.
+interface among them. For the most probable path, sums become maxima and a posterior is one state.
 """
 
 import math
@@ -14,27 +12,37 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgm.inference.elimination.bucket_tree import BucketTree
+from pgm.inference.elimination.map_traceback import complete_assignment
+from pgm.inference.elimination.product import Tile
+from pgm.inference.elimination.sum_product import (
+    ALL_ZERO,
+    BUCKETS_DONE,
+    OUT_OF_RANGE,
+    Posteriors,
+    Run,
+    backward,
+    forward,
+)
 from pgm.runtime.arrays import Array, Floats, Ints
-from pgm.runtime.kernel import helper, kernel
+from pgm.runtime.kernel import helper, kernel, section
+
+_LEAST_LOG = -700.0  # Its exp is still a normal float.
+_NO_LIMIT = 2**62
 
 
-class Program(NamedTuple):
-    """One slice's buckets. Tables are numbered: the terms, the incoming message, each bucket's.
+class Slice(NamedTuple):
+    """One step's elimination. Its tables are the terms, and then the incoming message."""
 
-    A bucket's product is walked in blocks, with the variable that it removes running fastest. Cell
-    c of block b reads its input slot s at `offsets[outer[s] + b] + offsets[inner[s] + c]`.
-    """
-
-    table_starts: Ints
-    """Where each table lies in the working arrays, then their length."""
+    buckets: BucketTree
+    operators: Ints
+    run: Run
+    tile: Tile
+    posteriors: Posteriors
     states: Ints
-    """For each bucket, the number of states of the variable that it removes."""
-    block_cells: Ints
-    slot_starts: Ints
-    """Bucket b has the input slots from `slot_starts[b]` up to `slot_starts[b + 1]`."""
-    outer: Ints
-    inner: Ints
-    offsets: Ints
+    """For a path, the state of each variable. Those of the previous interface come first."""
+    regrets: Floats
+    """Scratch space for `complete_assignment`."""
 
 
 class Stacks(NamedTuple):
@@ -48,6 +56,17 @@ class Stacks(NamedTuple):
     """For each step, the sequence that it starts, or −1."""
 
 
+class Messages(NamedTuple):
+    """The log posterior of the interface, given the steps so far."""
+
+    logs: Floats
+    """A row for each step, or one that each step overwrites."""
+    closing: Floats
+    """A row for the last step of each sequence."""
+    totals: Floats
+    """For each step, log P(its evidence | the earlier steps)."""
+
+
 class Tallies(NamedTuple):
     """Where the posteriors of the terms' tables are added up."""
 
@@ -56,188 +75,135 @@ class Tallies(NamedTuple):
     """For each term, where its sums start; −1 if they are not wanted."""
     first_probe: int
     """Terms from this one on are summed by step, and the earlier ones by the table picked."""
-
-
-class Scratch(NamedTuple):
-    """The logs and the posteriors of all the slice's tables, and one block of a product."""
-
-    logs: Floats
-    posteriors: Floats
-    block: Floats
+    path: Array
+    """Shaped (step, variable) if the most probable path is wanted, and otherwise empty."""
 
 
 @kernel
 @helper
-def forward(
-    program: Program,
+def sweep(
+    own: Slice,
     stacks: Stacks,
+    messages: Messages,
     tallies: Tallies,
-    scratch: Scratch,
-    messages: Floats,
-    closing: Floats,
-    totals: Floats,
     start: int,
     stop: int,
-    maximise: bool,
-    filtering: bool,
+    backwards: bool,
+    with_posteriors: bool,
 ) -> bool:
-    """Send the messages of some steps. False if one is impossible.
+    """Run some steps, in either direction. False if one is impossible.
 
-    Step t's message goes to row t of `messages`, round and round if that has few rows. `closing`
-    gets each sequence's last, and `totals` the log of what each was divided by.
+    `own` carries the posterior of the interface from one backward call to the next.
     """
-    size, outgoing = messages.shape[1], program.table_starts[-2]
-    for step in range(start, stop):
-        total = totals[step] = _collect(program, stacks, scratch, messages, step, maximise)
-        if total == -np.inf:
+    for turn in range(start, stop):
+        step = start + stop - 1 - turn if backwards else turn
+        in_logs = len(tallies.path) > 0
+        status = _eliminate(own, stacks, messages, step, in_logs)
+        if status == OUT_OF_RANGE:
+            in_logs, status = True, _eliminate(own, stacks, messages, step, True)
+        if status == ALL_ZERO:
+            messages.totals[step] = -np.inf
             return False
-        message = messages[step % len(messages)]
-        for cell in range(size):
-            message[cell] = scratch.logs[outgoing + cell] - total
-        following = stacks.numbering[step + 1] if step + 1 < len(totals) else len(closing)
-        if following >= 0:
-            for cell in range(size):
-                closing[following - 1, cell] = message[cell]
-        if filtering:
-            for cell in range(size):
-                scratch.posteriors[outgoing + cell] = math.exp(message[cell])
-            _distribute(program, stacks, tallies, scratch, step, False)
+        message = messages.logs[step % len(messages.logs)]
+        is_last = step + 1 == len(messages.totals) or stacks.numbering[step + 1] >= 0
+        if not backwards:
+            messages.totals[step] = _normalise(own.run, in_logs, message)
+            if is_last:
+                _keep_closing(stacks, messages, step, message)
+        if with_posteriors and len(tallies.path):
+            _trace_back(own, message, is_last, tallies.path[step])
+        elif with_posteriors:
+            _distribute(own, len(stacks.picks), message, is_last or not backwards, in_logs)
+            _tally(own, stacks, tallies, step)
     return True
 
 
-@kernel
 @helper
-def backward(
-    program: Program,
-    stacks: Stacks,
-    tallies: Tallies,
-    scratch: Scratch,
-    messages: Floats,
-    start: int,
-    stop: int,
-    maximise: bool,
-) -> None:
-    """Tally the posteriors of some steps, last first. `scratch` carries on from the call before."""
-    size, outgoing = messages.shape[1], program.table_starts[-2]
-    incoming, posteriors = program.table_starts[len(stacks.picks)], scratch.posteriors
-    for step in range(stop - 1, start - 1, -1):
-        is_last = step + 1 == len(messages) or stacks.numbering[step + 1] >= 0
-        best = _best(messages[step], 0, size)
-        for cell in range(size):
-            if not is_last:
-                posteriors[outgoing + cell] = posteriors[incoming + cell]
-            elif maximise:
-                posteriors[outgoing + cell] = cell == best
-            else:
-                posteriors[outgoing + cell] = math.exp(messages[step, cell])
-        _collect(program, stacks, scratch, messages, step, maximise)
-        _distribute(program, stacks, tallies, scratch, step, maximise)
-
-
-@helper
-def _collect(
-    program: Program, stacks: Stacks, scratch: Scratch, messages: Floats, step: int, maximise: bool
-) -> float:
-    """Load a step's tables and run the buckets. Returns the log of the total of the last."""
-    logs, starts, terms = scratch.logs, program.table_starts, len(stacks.picks)
+def _eliminate(own: Slice, stacks: Stacks, messages: Messages, step: int, in_logs: bool) -> int:
+    """Load a step's tables, and run the buckets. Returns the status of `forward`."""
+    run, terms = own.run, len(stacks.picks)
     for term in range(terms):
-        cells = starts[term + 1] - starts[term]
+        cells = run.starts[term + 1] - run.starts[term]
         source = stacks.starts[term] + stacks.picks[term, step] * cells
         for cell in range(cells):
-            logs[starts[term] + cell] = stacks.logs[source + cell]
-    size, before = messages.shape[1], messages[(step - 1) % len(messages)]
-    is_first = stacks.numbering[step] >= 0
-    uniform = -math.log(size) if is_first else 0.0
-    for cell in range(size):
-        logs[starts[terms] + cell] = uniform if is_first else before[cell]
-
-    for bucket in range(len(program.states)):
-        states, place, block = program.states[bucket], starts[terms + 1 + bucket], 0
-        while place < starts[terms + 2 + bucket]:
-            _multiply(program, scratch, bucket, block)
-            for cell in range(0, program.block_cells[bucket], states):
-                logs[place] = _eliminated(scratch.block, cell, cell + states, maximise)
-                place += 1
-            block += 1
-    return _eliminated(logs, starts[-2], starts[-1], maximise)
+            run.arena[run.starts[term] + cell] = stacks.logs[source + cell]
+    before = messages.logs[(step - 1) % len(messages.logs)]
+    for cell in range(len(before)):
+        log = before[cell] if stacks.numbering[step] < 0 else -math.log(len(before))
+        run.arena[run.starts[terms] + cell] = log
+    for cell in range(0 if in_logs else run.starts[terms + 1]):
+        if -np.inf < run.arena[cell] < _LEAST_LOG:
+            return OUT_OF_RANGE
+        run.arena[cell] = math.exp(run.arena[cell])
+    _rewind(run)
+    return forward(own.buckets, run, own.tile, in_logs, own.operators, _NO_LIMIT)
 
 
-@helper
-def _distribute(
-    program: Program, stacks: Stacks, tallies: Tallies, scratch: Scratch, step: int, maximise: bool
-) -> None:
-    """From the posterior of the last table to those of all the others, which are tallied."""
-    posteriors, product = scratch.posteriors, scratch.block
-    starts, terms = program.table_starts, len(stacks.picks)
-    for cell in range(starts[-2]):
-        posteriors[cell] = 0.0
-    for bucket in range(len(program.states) - 1, -1, -1):
-        states, place, block = program.states[bucket], starts[terms + 1 + bucket], 0
-        while place < starts[terms + 2 + bucket]:
-            _multiply(program, scratch, bucket, block)
-            for first in range(0, program.block_cells[bucket], states):
-                _share_out(product, first, first + states, posteriors[place], maximise)
-                place += 1
-            for slot in range(program.slot_starts[bucket], program.slot_starts[bucket + 1]):
-                base, inner = program.offsets[program.outer[slot] + block], program.inner[slot]
-                for cell in range(program.block_cells[bucket]):
-                    posteriors[base + program.offsets[inner + cell]] += product[cell]
-            block += 1
-    for term in range(terms):
+@section
+def _normalise(run: Run, in_logs: bool, message: Floats) -> float:
+    """Make the result of a run the message. Returns the log of its total."""
+    result, total = run.arena[run.starts[-1] :], 0.0
+    for cell in range(len(message)):
+        total += math.exp(result[cell]) if in_logs else result[cell]
+    log_total = math.log(total)
+    for cell in range(len(message)):
+        message[cell] = (result[cell] if in_logs else np.log(result[cell])) - log_total
+    for shift in run.shifts:
+        log_total += shift
+    return log_total
+
+
+@section
+def _keep_closing(stacks: Stacks, messages: Messages, step: int, message: Floats) -> None:
+    sequence = stacks.numbering[step + 1] - 1 if step + 1 < len(messages.totals) else -1
+    for cell in range(len(message)):
+        messages.closing[sequence, cell] = message[cell]
+
+
+@section
+def _distribute(own: Slice, terms: int, message: Floats, is_last: bool, in_logs: bool) -> None:
+    """Find the posterior of every table. That of the interface comes from the step after."""
+    tables = own.posteriors.tables
+    outgoing = own.posteriors.messages[int(own.buckets.stack_starts[-1]) :]
+    for cell in range(len(message)):
+        outgoing[cell] = (
+            math.exp(message[cell]) if is_last else tables[own.run.starts[terms] + cell]
+        )
+    for cell in range(len(tables)):
+        tables[cell] = 0.0
+    _rewind(own.run)
+    own.run.cursor[BUCKETS_DONE] = -1
+    backward(own.buckets, own.run, own.tile, in_logs, own.posteriors, _NO_LIMIT)
+
+
+@section
+def _tally(own: Slice, stacks: Stacks, tallies: Tallies, step: int) -> None:
+    for term in range(len(stacks.picks)):
         if tallies.starts[term] >= 0:
-            cells = starts[term + 1] - starts[term]
+            posterior = own.posteriors.tables[own.run.starts[term] : own.run.starts[term + 1]]
             row = step if term >= tallies.first_probe else np.int64(stacks.picks[term, step])
-            for cell in range(cells):
-                place = tallies.starts[term] + row * cells + cell
-                tallies.sums[place] += posteriors[starts[term] + cell]
+            sums = tallies.sums[tallies.starts[term] + row * len(posterior) :]
+            for cell in range(len(posterior)):
+                sums[cell] += posterior[cell]
+
+
+@section
+def _trace_back(own: Slice, message: Floats, is_last: bool, path: Array) -> None:
+    """Find the best states of a step. Those of the interface come from the step after."""
+    buckets, states, best = own.buckets, own.states, 0
+    for cell in range(len(message) if is_last else 0):
+        best = cell if message[cell] > message[best] else best
+    interface = buckets.scopes[buckets.scope_starts[-2] : buckets.scope_starts[-1]]
+    for place in range(len(interface) - 1, -1, -1):
+        best, state = divmod(best, buckets.sizes[interface[place]])
+        states[interface[place]] = state if is_last else states[place]
+    last = len(buckets.variables) - 1
+    complete_assignment(buckets, own.run.arena, own.run.starts, True, 0, last, states, own.regrets)
+    for variable in range(len(path)):
+        path[variable] = states[variable]
 
 
 @helper
-def _multiply(program: Program, scratch: Scratch, bucket: int, block: int) -> None:
-    """One block of the product of a bucket's tables."""
-    cells = program.block_cells[bucket]
-    for cell in range(cells):
-        scratch.block[cell] = 0.0
-    for slot in range(program.slot_starts[bucket], program.slot_starts[bucket + 1]):
-        table = scratch.logs[program.offsets[program.outer[slot] + block] :]
-        inner = program.offsets[program.inner[slot] :]
-        for cell in range(cells):
-            scratch.block[cell] += table[np.uint64(inner[cell])]
-
-
-@helper
-def _best(logs: Floats, start: int, stop: int) -> int:
-    best = start
-    for cell in range(start + 1, stop):
-        if logs[cell] > logs[best]:
-            best = cell
-    return best
-
-
-@helper
-def _eliminated(logs: Floats, start: int, stop: int, maximise: bool) -> float:
-    """The log of the sum, or of the largest, of some weights."""
-    best = _best(logs, start, stop)
-    top: float = logs[best]
-    if maximise or top == -np.inf:
-        return top
-    rest = 0.0
-    for cell in range(start, stop):
-        if cell != best and logs[cell] > -np.inf:
-            rest += math.exp(logs[cell] - top)
-    return top + math.log(1 + rest) if rest else top
-
-
-@helper
-def _share_out(logs: Floats, start: int, stop: int, posterior: float, maximise: bool) -> None:
-    """Replace some log weights by their shares of a posterior."""
-    best = _best(logs, start, stop)
-    top, total = logs[best], 0.0
-    for cell in range(start, stop):
-        if cell == best or maximise or posterior == 0:
-            logs[cell] = cell == best
-        else:
-            logs[cell] = math.exp(logs[cell] - top)
-        total += logs[cell]
-    for cell in range(start, stop):
-        logs[cell] *= posterior / total
+def _rewind(run: Run) -> None:
+    for place in range(len(run.cursor)):
+        run.cursor[place] = 0
