@@ -137,8 +137,6 @@ class Utility(SituationTable):
         """One utility, by a state for each parent: in order, or as a mapping from names."""
         return float(self.values[place_in(self.parents, states)])
 
-    __iter__ = None
-
     def over(self, parents: Iterable[Variable]) -> Utility:
         """The same utilities, with axes and states in the order of these declarations."""
         scope, own = tuple(parents), {parent.name: parent for parent in self.parents}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -51,7 +52,7 @@ class Strategy(Immutable):
         expected_utility: float,
         find_rules: Callable[[], dict[int, Rule]],
     ) -> None:
-        if expected_utility != expected_utility:
+        if math.isnan(expected_utility):
             assert question.evidence is not None
             raise diagram._domain.impossible(question.evidence)
         self._set(

@@ -29,20 +29,22 @@ class SituationTable(Immutable, Displayed):
 
     parents: tuple[Variable, ...]
 
+    __iter__ = None  # Python would otherwise iterate by asking for the states 0, 1, ...
+
     def _headings(self) -> list[str]:
         raise NotImplementedError
 
     def _cells(self, place: tuple[int, ...]) -> list[Any]:
         raise NotImplementedError
 
+    @cached_property
     def _can_arise(self) -> Array:
         """A flag for each joint state of the parents."""
         return np.ones([len(parent) for parent in self.parents], np.bool_)
 
     def _places(self) -> Iterator[tuple[int, ...]]:
-        can_arise = self._can_arise()
-        for row in np.flatnonzero(can_arise):
-            yield tuple(map(int, np.unravel_index(row, can_arise.shape)))
+        for row in np.flatnonzero(self._can_arise):
+            yield tuple(map(int, np.unravel_index(row, self._can_arise.shape)))
 
     def _labels(self, place: tuple[int, ...]) -> tuple[State, ...]:
         return tuple(parent.states[i] for parent, i in zip(self.parents, place, strict=True))
@@ -53,7 +55,7 @@ class SituationTable(Immutable, Displayed):
         return {key[0] if len(key) == 1 else key: cells for key, cells in rows.items()}
 
     def _arising(self, place: tuple[int, ...]) -> tuple[int, ...]:
-        if not self._can_arise()[place[: len(self.parents)]]:
+        if not self._can_arise[place[: len(self.parents)]]:
             raise ImpossibleEvidence(f"{describe_row(self.parents, place)} cannot arise")
         return place
 
@@ -65,14 +67,14 @@ class SituationTable(Immutable, Displayed):
 
     def __len__(self) -> int:
         """The number of rows."""
-        return int(np.count_nonzero(self._can_arise()))
+        return int(np.count_nonzero(self._can_arise))
 
     def to_frame(self) -> pd.DataFrame:
         """The printed table, in full. The parents' states are its index."""
         import pandas as pd
 
         rows = list(self._rows("the frame").values())
-        index = state_index(self.parents)[self._can_arise().ravel()]
+        index = state_index(self.parents)[self._can_arise.ravel()]
         return pd.DataFrame(rows, index, self._headings())
 
     def to_latex(self) -> str:
@@ -108,18 +110,15 @@ class Policy(SituationTable):
     """
 
     decision: Variable
+    _choices: Array
 
     def __init__(self, decision: Variable, parents: Sequence[Variable], choices: Array) -> None:
         self._set(decision=decision, parents=tuple(parents), _choices=frozen(np.array(choices)))
-
-    _choices: Array
 
     def __getitem__(self, situation: object) -> State:
         """The option, by a state for each parent: in order, or in a mapping that may hold more."""
         place = self._arising(place_in(self.parents, situation))
         return self.decision.states[int(self._choices[place])]
-
-    __iter__ = None  # Python would otherwise iterate by asking for the states 0, 1, ...
 
     @cached_property
     def cpt(self) -> CPT:
@@ -142,11 +141,8 @@ class Policy(SituationTable):
     def _cells(self, place: tuple[int, ...]) -> list[Any]:
         return [self.decision.states[int(self._choices[place])]]
 
-    def _can_arise(self) -> Array:
-        return self._is_possible
-
     @cached_property
-    def _is_possible(self) -> Array:
+    def _can_arise(self) -> Array:
         return np.asarray(self._choices != IMPOSSIBLE)
 
     @staticmethod
@@ -173,8 +169,6 @@ class Options(SituationTable):
         """One expected utility, by a state for each parent and then the option, or a mapping."""
         return float(self.values[self._arising(place_in([*self.parents, self.decision], states))])
 
-    __iter__ = None
-
     def to_dict(self) -> dict[Any, float]:
         """The expected utilities by option, or by a tuple of the parents' states and the option."""
         require_table([*self.parents, self.decision], "the dictionary", 24 + len(self.parents))
@@ -194,11 +188,8 @@ class Options(SituationTable):
     def _cells(self, place: tuple[int, ...]) -> list[Any]:
         return list(self.values[place].tolist())
 
-    def _can_arise(self) -> Array:
-        return self._is_possible
-
     @cached_property
-    def _is_possible(self) -> Array:
+    def _can_arise(self) -> Array:
         return np.asarray(~np.isnan(self.values[..., 0]))
 
 
