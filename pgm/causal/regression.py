@@ -18,8 +18,9 @@ import numpy as np
 
 from pgm.causal.curves import Curves, curves_for, quantiles
 from pgm.causal.results import Interval
-from pgm.causal.study import count_cases, named_row, variances_of, weights_of
+from pgm.causal.study import count_cases, variances_of, weights_of
 from pgm.core.names import listed
+from pgm.core.table_literals import describe_row
 from pgm.data.cases import Cases, distinct_rows
 from pgm.runtime.arrays import Floats, Ints
 from pgm.runtime.errors import Advice, InvalidInput, NotIdentified
@@ -249,7 +250,8 @@ class Regression:
         stratum = {name: int(self._codes(name)[rows[0]]) for name in self._strata}
         for state in self._arms:
             arm = stratum if state is None else {self._cause: state} | stratum
-            where = f" with {named_row(variables, arm)}" if arm else ""
+            states = describe_row([variables[name] for name in arm], arm.values())
+            where = f" with {states}" if arm else ""
             fitted, anything = self._in_arm(rows, state), self._weights
             if count_cases(self._weights[fitted]) <= 1 + len(self.lines):
                 return f"there are {'too few' if len(fitted) else 'no'} cases{where}"

@@ -7,7 +7,7 @@ value, less that for another. A state's score is its number, or else 1 for the s
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from pgm.core.evidence import observed_in
 from pgm.core.label_values import as_number
 from pgm.core.names import Names, NameSet, as_mapping, as_names, known_name, listed, unknown_name
 from pgm.core.noisy_max import state_for_on
+from pgm.core.table_literals import describe_row
 from pgm.core.variable import Variable
 from pgm.data.cases import Cases, Rows
 from pgm.data.encoding import read_cases
@@ -144,7 +145,7 @@ class Study:
         return f"P({self.y}={self._state} | {condition})"
 
     def _conditions(self) -> str:
-        return listed(f"{n}={self.variables[n].states[s]}" for n, s in self.given.items())
+        return describe_row([self.variables[name] for name in self.given], self.given.values())
 
     def _read(self, names: list[str]) -> Cases:
         options = options_for(names, **self._reading)
@@ -208,8 +209,8 @@ class Study:
 
 def numbers_of(variable: Variable) -> Floats | None:
     """The states as numbers, if all of them are."""
-    numbers = [as_number(state) for state in variable.states]
-    return None if None in numbers or not np.isfinite(numbers).all() else np.array(numbers, float)  # type: ignore[arg-type]
+    numbers = np.array([as_number(state) for state in variable.states], np.float64)
+    return numbers if np.isfinite(numbers).all() else None
 
 
 def _higher_state(variable: Variable, advice: Advice) -> Any:
@@ -257,8 +258,3 @@ def variances_of(weights: Floats) -> Floats:
 
 def _are_counts(weights: Floats) -> bool:
     return bool(np.allclose(weights, weights.round(), rtol=1e-12, atol=0))
-
-
-def named_row(variables: Mapping[str, Variable], row: Mapping[str, int]) -> str:
-    """Positions of states as text."""
-    return listed(f"{name}={variables[name].states[state]}" for name, state in row.items())

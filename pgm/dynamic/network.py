@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pgm.core.continuous import AnyVariable
 from pgm.core.linear_gaussian import Distribution
 from pgm.core.names import ByName, Names, counted, listed
-from pgm.dynamic.slices import Slices, over, renamed, slices_of
+from pgm.dynamic.slices import Slices, slices_of
 from pgm.graphs.dag import DAG, dag_of
 from pgm.runtime.checks import as_count
 from pgm.runtime.display import Displayed
-from pgm.runtime.errors import Advice
 from pgm.runtime.immutable import Immutable
-from pgm.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,8 +28,6 @@ if TYPE_CHECKING:
     from pgm.dynamic.reading import Recording
     from pgm.dynamic.results import Posteriors
     from pgm.graphs.base import Edges
-
-_BYTES_A_VARIABLE_UNROLLED = 2000
 
 
 class DynamicNet(Immutable, Displayed):
@@ -221,25 +217,9 @@ class DynamicNet(Immutable, Displayed):
         >>> list(pgm.hmm([1, 0], [[0, 1], [1, 0]], [[1, 0], [0, 1]]).unroll(2).variables)
         ['State[0]', 'Observation[0]', 'State[1]', 'Observation[1]']
         """
-        from pgm.bayesnet import BayesNet
+        from pgm.dynamic.unrolling import unroll
 
-        slices, steps = self._slices, as_count(steps, "steps")
-        size = _BYTES_A_VARIABLE_UNROLLED * steps * len(slices.variables)
-        require_memory(size, f"unrolling {steps:,} steps", Advice("unroll fewer"))
-        copies = [
-            renamed(v, f"{v.name}[{step}]") for step in range(steps) for v in slices.variables
-        ]
-        families = sorted(slices.families, key=lambda family: family.scope[-1])
-        distributions: list[Any] = [
-            over(
-                family.distribution,
-                [copies[step * len(slices.variables) + v] for v in family.scope],
-            )
-            for step in range(steps)
-            for family in families
-            if (family.later if step else family.at_first)
-        ]
-        return BayesNet(distributions, title=self.title)
+        return unroll(self._slices, as_count(steps, "steps"), self.title)
 
     # Learning
 

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from pgm.core.continuous import AnyVariable, Continuous, as_discrete
 from pgm.core.cpt import CPT
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution, Poisson
-from pgm.core.noisy_max import NoisyMax
-from pgm.core.variable import PREVIOUS, Variable
+from pgm.core.variable import PREVIOUS
 from pgm.graphs.dag import DAG
+from pgm.runtime.display import with_article
 from pgm.runtime.errors import Advice, InvalidInput
 
 
@@ -122,23 +122,6 @@ def slices_of(first: Iterable[Distribution], transition: Iterable[Distribution])
     return Slices(variables, [*(at_first[name] for name in opening), *shared_or_later.values()])
 
 
-def over(distribution: Distribution, variables: Sequence[Any]) -> Distribution:
-    """The same numbers over other variables with the same states."""
-    if isinstance(distribution, NoisyMax):
-        causes = dict(zip(variables[:-1], distribution.effects, strict=True))
-        return NoisyMax(variables[-1], causes, distribution.leak, distribution.levels)
-    if isinstance(distribution, CPT):
-        return CPT.unchecked(tuple(variables), distribution.values)
-    return distribution.unchecked(tuple(variables), distribution.numbers)
-
-
-def renamed(variable: AnyVariable, name: str) -> AnyVariable:
-    """The variable with another name, and no title."""
-    if isinstance(variable, Continuous):
-        return Continuous(name)
-    return Variable(name, variable.states, cuts=variable.cuts)
-
-
 def _by_child(distributions: Iterable[Distribution], what: str) -> dict[str, Distribution]:
     usage = f"{what} takes a list of pgm.CPT, pgm.LinearGaussian or pgm.Poisson"
     if not isinstance(distributions, Iterable) or isinstance(distributions, str | CPT):
@@ -146,7 +129,7 @@ def _by_child(distributions: Iterable[Distribution], what: str) -> dict[str, Dis
     by_child: dict[str, Distribution] = {}
     for distribution in distributions:
         if not isinstance(distribution, CPT | ContinuousDistribution):
-            raise InvalidInput(f"{usage}, not a {type(distribution).__name__}")
+            raise InvalidInput(f"{usage}, not {with_article(type(distribution).__name__)}")
         name = distribution.child.name
         if name.endswith(PREVIOUS):
             raise InvalidInput(f"{name} is in the slice before, so it can only be a parent")

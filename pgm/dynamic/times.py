@@ -55,7 +55,8 @@ def numbers_in(cells: Any) -> Floats | None:
     if not _NUMBER.match(_first_text(cells)):
         return None
     picks, labels = pd.factorize(cells)
-    return np.append(pd.to_numeric(list(map(str, labels)), errors="coerce"), np.nan)[picks]
+    numbers = pd.to_numeric(list(map(str, labels)), errors="coerce")
+    return np.asarray(np.append(numbers, np.nan)[picks])
 
 
 def _first_text(cells: Any) -> str:

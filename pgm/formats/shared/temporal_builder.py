@@ -12,6 +12,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pgm.bayesnet import BayesNet, DiscreteBayesNet
+from pgm.bayesnet.editing import relabelled
 from pgm.core.cpt import CPT
 from pgm.core.names import refuse_repeats
 from pgm.formats.shared.diagram_builder import DiagramBuilder
@@ -52,8 +53,6 @@ class TemporalBuilder(DiagramBuilder):
         return noted(DynamicNet(first, transition, title=net.title), self._notes)
 
     def _from_plate(self, net: DiscreteBayesNet) -> tuple[list[CPT], list[CPT]]:
-        from pgm.dynamic.slices import over
-
         for name, table in self.later.items():
             if odd := [node for node in (name, *table.parents) if node not in self.in_plate]:
                 raise FormatError(f"{odd[0]} is not in the temporal plate", line=table.line)
@@ -86,12 +85,10 @@ class TemporalBuilder(DiagramBuilder):
             except (InvalidInput, TooLarge) as error:
                 raise at_line(error, table.line) from None
             earlier = [parent.previous for parent in later.variables[len(within) : -1]]
-            transition.append(over(later, [*cpt.parents, *earlier, cpt.child]))
+            transition.append(relabelled(later, (*cpt.parents, *earlier, cpt.child)))
         return first, transition
 
     def _from_clones(self, net: DiscreteBayesNet) -> tuple[list[CPT], list[CPT]]:
-        from pgm.dynamic.slices import over
-
         earlier = {}
         for clone, master in self.masters.items():
             if master in self.masters:
@@ -114,6 +111,7 @@ class TemporalBuilder(DiagramBuilder):
                 first.append(net.conditional(name, on=list(tied), impossible="uniform"))
                 tied[name] = None
         transition: list[Any] = [
-            over(cpt, [earlier.get(v.name, v) for v in cpt.variables]) for cpt in present.values()
+            relabelled(cpt, tuple(earlier.get(v.name, v) for v in cpt.variables))
+            for cpt in present.values()
         ]
         return first, transition
