@@ -21,6 +21,7 @@ from pgm.inference.elimination.product import (
     prepare_tiles,
     shape_of_tiles,
 )
+from pgm.inference.elimination.sum_product import leave_logs, sum_rows
 from pgm.runtime.arrays import Array, Floats, Ints
 from pgm.runtime.kernel import helper, kernel, section
 
@@ -190,15 +191,10 @@ def _average(
 ) -> None:
     """Remove a chance variable from a tile, which has a row for each of its states."""
     columns = len(totals)
-    shifts = probabilities[rows * columns :]
+    shifts = probabilities[rows * columns : (rows + 1) * columns]
     if in_logs:
-        _leave_logs(probabilities, rows, columns, shifts)
-    for column in range(columns):
-        totals[column] = probabilities[column]
-    for state in range(1, rows):
-        weights = probabilities[state * columns :]
-        for column in range(columns):
-            totals[column] += weights[column]
+        leave_logs(probabilities, rows, shifts)
+    sum_rows(probabilities, rows, totals)
     if has_utility:
         for column in range(columns):
             means[column] = probabilities[column] * utilities[column]
@@ -210,23 +206,7 @@ def _average(
             means[column] /= totals[column] + (totals[column] == 0)
     if in_logs:
         for column in range(columns):
-            if totals[column] > 0:
-                totals[column] = math.log(totals[column]) + shifts[column]
-            else:
-                totals[column] = -np.inf
-
-
-@section
-def _leave_logs(logs: Floats, rows: int, columns: int, shifts: Floats) -> None:
-    """Turn each column into weights whose largest is one, and keep the log of what that took."""
-    for column in range(columns):
-        top = -np.inf
-        for state in range(rows):
-            top = max(top, logs[state * columns + column])
-        shifts[column] = top if top > -np.inf else 0.0
-        for state in range(rows):
-            cell = state * columns + column
-            logs[cell] = math.exp(logs[cell] - shifts[column])
+            totals[column] = math.log(totals[column]) + shifts[column]
 
 
 @section

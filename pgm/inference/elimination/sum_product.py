@@ -96,12 +96,12 @@ def _forward_bucket(
             _max_rows(tile.cells, rows, out)
         elif in_logs:
             sums = tile.cells[rows * columns : (rows + 1) * columns]
-            _leave_logs(tile.cells, rows, out)
-            _sum_rows(tile.cells, rows, sums)
+            leave_logs(tile.cells, rows, out)
+            sum_rows(tile.cells, rows, sums)
             for j in range(columns):
                 out[j] += np.log(sums[j])
         else:
-            _sum_rows(tile.cells, rows, out)
+            sum_rows(tile.cells, rows, out)
     run.cursor[BUCKETS_DONE] += 1
     run.cursor[TILES_DONE] = 0
     return True
@@ -207,7 +207,8 @@ def _may_go_on(
 
 
 @helper
-def _sum_rows(cells: Floats, rows: int, sums: Floats) -> None:
+def sum_rows(cells: Floats, rows: int, sums: Floats) -> None:
+    """The sum of each column of a tile."""
     for j in range(len(sums)):
         sums[j] = cells[j]
     for state in range(1, rows):
@@ -227,7 +228,7 @@ def _max_rows(cells: Floats, rows: int, tops: Floats) -> None:
 
 
 @helper
-def _leave_logs(cells: Floats, rows: int, tops: Floats) -> None:
+def leave_logs(cells: Floats, rows: int, tops: Floats) -> None:
     """Turn logs into weights relative to each column's largest, whose log goes in `tops`."""
     _max_rows(cells, rows, tops)
     for state in range(rows):
@@ -242,8 +243,8 @@ def _scale_columns(cells: Floats, rows: int, posterior: Floats, in_logs: bool) -
     columns = len(posterior)
     spare = cells[rows * columns : (rows + 1) * columns]
     if in_logs:
-        _leave_logs(cells, rows, spare)
-    _sum_rows(cells, rows, spare)
+        leave_logs(cells, rows, spare)
+    sum_rows(cells, rows, spare)
     for j in range(columns):
         spare[j] = 1 / spare[j] if spare[j] > 0 else 0.0
     for state in range(rows):
