@@ -5,7 +5,7 @@
 | `estimation`, `estimators` | choose a formula, and an estimator for it |
 | `study` | the question in numbers: which columns, which contrast, which score of the outcome |
 | `evaluation`, `sources`, `tables` | a formula's value, and the share of it that is unsupported |
-| `counting` | any formula over discrete variables, with a bootstrap interval |
+| `plug_in` | any formula over discrete variables, with a bootstrap interval |
 | `regression`, `covariances` | adjustment, and any other formula, in linear models |
 | `instrumental` | the Wald ratio, with Fieller's interval |
 | `bounds`, `response_types` | bounds by linear programming |

@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from pgm.causal.counting import Counting
 from pgm.causal.evaluation import ROUNDING, Evaluator, Fill
+from pgm.causal.plug_in import PlugIn
 from pgm.causal.response_types import MOST_UNKNOWNS, ResponseProgram, count_unknowns
 from pgm.causal.results import EffectBounds
 from pgm.causal.sources import Counted, not_discrete
@@ -28,7 +28,7 @@ from pgm.causal.study import Study, weights_of
 from pgm.causal.tables import ONE, Stack, require_cells, sum_product
 from pgm.core.names import Names, NameSet, listed
 from pgm.graphs.districts import Parents, ancestral, districts, joined, projected
-from pgm.graphs.identification.algorithm import Question
+from pgm.graphs.identification.algorithm import CausalQuery
 from pgm.graphs.identification.c_factors import CFactors
 from pgm.graphs.identification.expressions import Product
 from pgm.runtime.arrays import Floats
@@ -81,22 +81,22 @@ def bound_effect(
     study = Study(rows, graph, x, y, given, (treated, control, state), missing=missing, **reading)
     for name in study.own.values:
         raise not_discrete(name, Advice("cut it into bins", bins={name: 2}))
-    question = Question(study.effect, NameSet(study.given))
+    query = CausalQuery(study.effect, NameSet(study.given))
     try:
-        formulas = question.formulas(precise_first=False)
+        formulas = query.formulas(precise_first=False)
     except NotIdentified as error:
         affected = study.effect.dag.descendants(study.x) & study.given.keys()
         if study.effect.dag.selected or affected:
             why = "selection" if study.effect.dag.selected else f"a given effect of {study.x}"
             error.reason, error.advice = f"{error.reason}. There are no bounds under {why}", ()
             raise
-        return _by_response_types(study, question.whole)
+        return _by_response_types(study, query.whole)
     found = []
     for estimand in islice(formulas, _MOST_FORMULAS):
         cases = study.cases(estimand.variables)
-        counting = Counting(study, estimand, cases)
+        plug_in = PlugIn(study, estimand, cases)
         lower, upper = (
-            (0.0, 0.0) if estimand.method == "no effect" else map(float, counting.bounds())
+            (0.0, 0.0) if estimand.method == "no effect" else map(float, plug_in.bounds())
         )
         is_point = upper - lower <= ROUNDING
         found.append(EffectBounds(lower, upper, study.contrast, is_point, cases.total_weight))

@@ -1,6 +1,6 @@
 """Any identified effect in a linear model, from the covariances alone.
 
-A linear model has the same covariances and the same effects as its Gaussian twin. So the formula is
+A linear model's effects depend only on its covariances, whatever its noise. So the formula is
 evaluated on Gaussians, each held as the precision matrix K of exp(−½ vᵀKv): a product adds those
 matrices, a sum takes a Schur complement, and a ratio subtracts. The effect is the slope of the
 result. Its error comes from its gradient in the covariances, by the delta method.
@@ -34,7 +34,7 @@ from pgm.runtime.memory import require_memory
 _COLLINEAR = 1e-9
 _PARTS = np.array([0.1, 0.35, 0.65, 0.9])
 _MOST_ROWS_FOR_PARTS = 50_000
-_NUDGE = 1e-20j  # An imaginary step gives a derivative with no loss of digits.
+_NUDGE = 1e-20j  # The complex-step derivative loses no digits.
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,9 @@ def linear_effect(estimand: Estimand, cases: Cases) -> Linearised:
     precisions = _precisions(estimand, cases.names, nudged)
     slopes = -precisions[:, 1, 0] / precisions[:, 1, 1] * scales[1] / scales[0]
     gradient = (slopes.imag / _NUDGE.imag).reshape(count, count)
-    pulls = ((gradient @ numbers) * numbers).sum(axis=0) - (gradient * correlations).sum()
+    unscaled = ((gradient @ numbers) * numbers).sum(axis=0) - (gradient * correlations).sum()
     freedom = max(count_cases(weights) - count, 1)
-    influence = pulls / weights.sum() * count_cases(weights) / freedom
+    influence = unscaled / weights.sum() * count_cases(weights) / freedom
     return Linearised(float(slopes[0].real), influence, weights, freedom)
 
 

@@ -20,7 +20,7 @@ from pgm.causal.results import EffectEstimate
 from pgm.causal.study import Study, count_cases, numbers_of, weights_of
 from pgm.core.names import Names, NameSet, check_choice, listed
 from pgm.graphs.identification import Estimand
-from pgm.graphs.identification.algorithm import Question
+from pgm.graphs.identification.algorithm import CausalQuery
 from pgm.runtime.checks import as_count, as_number
 from pgm.runtime.errors import Advice, Error, InvalidInput, NotIdentified, TooLarge
 from pgm.runtime.rng import settle_seed
@@ -142,13 +142,13 @@ def estimate_effect(
 
 def _by_formula(study: Study, assume: str | None, options: Options) -> EffectEstimate:
     """If there is none, an instrument stands in for a user who has stated its assumption."""
-    question, direct = Question(study.effect, NameSet(study.given)), study.effect.direct
+    query, direct = CausalQuery(study.effect, NameSet(study.given)), study.effect.direct
     if study.x not in study.effect.dag.ancestors([study.y, *study.given]):  # Even if selected.
         return _estimate(
-            study, _best_supported(study, iter([question.no_effect()]), options), options.level
+            study, _best_supported(study, iter([query.no_effect()]), options), options.level
         )
     try:
-        formulas = question.direct_formulas() if direct else question.formulas()
+        formulas = query.direct_formulas() if direct else query.formulas()
     except NotIdentified as error:
         ways = [] if direct else ways_by_instrument(study)
         if not ways or assume is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pgm.causal import covariances
-from pgm.causal.counting import Counting
+from pgm.causal.plug_in import PlugIn
 from pgm.causal.regression import ASSUME_LINEAR, Regression
 from pgm.causal.results import Interval
 from pgm.causal.study import Study
@@ -45,7 +45,7 @@ class Estimator(NamedTuple):
 
 
 def estimator_for(study: Study, estimand: Estimand, cases: Cases, options: Options) -> Estimator:
-    """Counting if all is discrete, regression for an adjustment, and otherwise covariances."""
+    """The plug-in if all is discrete, regression for an adjustment, and otherwise covariances."""
     if estimand.method == "no effect":
         return Estimator(estimand, cases, lambda: Interval(0.0, 0.0, 0.0, 0.0))
     regressors = [name for name in cases.values if name != study.y]
@@ -61,13 +61,13 @@ def estimator_for(study: Study, estimand: Estimand, cases: Cases, options: Optio
         if cases.values:
             return _by_regression(study, estimand, cases, options)
     if not regressors and not (cases.values and estimand.method == "IDC algorithm"):
-        counting = Counting(study, estimand, cases)
+        plug_in = PlugIn(study, estimand, cases)
         return Estimator(
             estimand,
             cases,
-            lambda: counting.interval(options.level, options.draws, options.seed),
-            unsupported=counting.unsupported,
-            widest_gap=counting.widest_gap,
+            lambda: plug_in.interval(options.level, options.draws, options.seed),
+            unsupported=plug_in.unsupported,
+            widest_gap=plug_in.widest_gap,
         )
     return _by_covariances(study, estimand, cases, options)
 

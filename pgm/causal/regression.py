@@ -41,7 +41,7 @@ _MOST_SKEWED = 10  # The standard deviation, in widths of the bulk.
 
 
 class Linearised(NamedTuple):
-    """An estimate, and how much one case like each row moves it."""
+    """An estimate with its influence function: how much one case like each row moves it."""
 
     value: float
     influence: Floats
@@ -131,7 +131,7 @@ class Regression:
     def effect(self, outcomes: Floats, curved: bool = False) -> Linearised:
         """The effect on these outcomes, by straight lines or by curves."""
         weights, outcomes = self._weights, outcomes - outcomes.mean()
-        effects, pulls, residuals, counted = np.zeros((4, len(weights)))
+        effects, sensitivities, residuals, counted = np.zeros((4, len(weights)))
         coefficients, shares = 0, np.minimum(weights, 1)  # The weight of one case in each row.
         for stratum in self._supported:
             counted[stratum] = weights[stratum]
@@ -146,12 +146,15 @@ class Regression:
                     leverages = np.einsum("ij,ij->i", projected, features) * shares[rows]
                     misses = outcomes[rows] - features @ fit.coefficients
                     residuals[rows] = misses / np.maximum(1 - leverages, 1e-6)
-                    pulls[rows] = projected @ fit.contrast
+                    sensitivities[rows] = projected @ fit.contrast
         value = float(counted @ effects / counted.sum())
-        influence = (pulls * residuals + (counted > 0) * (effects - value)) / counted.sum()
-        parts, repeats = (pulls * shares / np.abs(pulls).max()) ** 2, np.maximum(weights, 1)
-        carrying = float((repeats @ parts) ** 2 / (repeats @ parts**2))
-        freedom = min(carrying - 1, count_cases(counted) - coefficients)
+        influence = (sensitivities * residuals + (counted > 0) * (effects - value)) / counted.sum()
+        squares, repeats = (
+            (sensitivities * shares / np.abs(sensitivities).max()) ** 2,
+            np.maximum(weights, 1),
+        )
+        effective_cases = float((repeats @ squares) ** 2 / (repeats @ squares**2))
+        freedom = min(effective_cases - 1, count_cases(counted) - coefficients)
         return Linearised(value, influence, weights, freedom)
 
     def require_support(self) -> None:
@@ -269,9 +272,9 @@ class Regression:
         places = self._numbers @ self._propensity(np.arange(len(causes)))
         arms = [places[causes == state] for state in self._values]
         beyond = [(places < arm.min() - 1e-9) | (places > arm.max() + 1e-9) for arm in arms]
-        chance = [2 / (count_cases(self._weights[causes == state]) + 1) for state in self._values]
+        expected = [2 / (count_cases(self._weights[causes == state]) + 1) for state in self._values]
         shares = np.array(beyond) @ self._weights / self._weights.sum()
-        return float(shares.max()) if (shares > _CLEAR * np.array(chance)).any() else 0.0
+        return float(shares.max()) if (shares > _CLEAR * np.array(expected)).any() else 0.0
 
 
 def _blocks(rows: Ints) -> Iterator[Ints]:

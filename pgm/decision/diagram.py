@@ -16,7 +16,7 @@ from pgm.decision.declaring import Node
 from pgm.decision.elimination import KNOW_MORE, expected_utilities, solve_reduced, solve_with_recall
 from pgm.decision.limited_memory import SEARCH, as_with_recall, groups_of, solve_limited
 from pgm.decision.nodes import Decision, Utility
-from pgm.decision.numbering import Question, problem_of, with_evidence
+from pgm.decision.numbering import Conditioned, problem_of, with_evidence
 from pgm.decision.options import with_departures
 from pgm.decision.policy_updating import search_policies
 from pgm.decision.problem import Problem, Rule, following, is_gain, members_of
@@ -180,16 +180,16 @@ class InfluenceDiagram(Immutable, Displayed):
         Drill
         no
         """
-        question = self._question(given, likelihood)
+        conditioned = self._conditioned(given, likelihood)
         if self.recall:
-            solved = solve_with_recall(question.problem, self._advice)
-        elif (reduced := as_with_recall(question.problem)) is not None:
+            solved = solve_with_recall(conditioned.problem, self._advice)
+        elif (reduced := as_with_recall(conditioned.problem)) is not None:
             solved = solve_reduced(reduced)
         else:
-            rules = solve_limited(question.problem, list(self._domain.numbers))
-            policies = partial(with_departures, requisite(question.problem, recall=False), rules)
-            return Strategy(self, question, _value(question, rules), policies)
-        return Strategy(self, question, solved.expected_utility, solved.rules)
+            rules = solve_limited(conditioned.problem, list(self._domain.numbers))
+            policies = partial(with_departures, requisite(conditioned.problem, recall=False), rules)
+            return Strategy(self, conditioned, _value(conditioned, rules), policies)
+        return Strategy(self, conditioned, solved.expected_utility, solved.rules)
 
     def search_strategy(
         self,
@@ -208,12 +208,12 @@ class InfluenceDiagram(Immutable, Displayed):
         >>> found.lower_bound, found.upper_bound
         (22.5, 22.5)
         """
-        question = self._question(given, likelihood)
-        problem = requisite(question.problem, self.recall)
+        conditioned = self._conditioned(given, likelihood)
+        problem = requisite(conditioned.problem, self.recall)
         rules = search_policies(
             problem, as_count(restarts, "restarts", least=0), seed, self._advice
         )
-        return SearchedStrategy(self, question, _value(question, rules), rules.copy)
+        return SearchedStrategy(self, conditioned, _value(conditioned, rules), rules.copy)
 
     def value_of_information(
         self,
@@ -230,9 +230,9 @@ class InfluenceDiagram(Immutable, Displayed):
         >>> pgm.example("oil").value_of_information("Oil", before="Drill")
         32.5
         """
-        question = self._question(given, likelihood)
+        conditioned = self._conditioned(given, likelihood)
         if before is None:
-            if not (still_open := question.problem.decisions):
+            if not (still_open := conditioned.problem.decisions):
                 raise InvalidInput("no decision is open, so information has nothing to change")
             before = self._domain.variables[still_open[0]].name
         decision = self.decision(before)
@@ -259,9 +259,9 @@ class InfluenceDiagram(Immutable, Displayed):
         """The ways on when the tables do not fit."""
         return [_FORGET, KNOW_MORE] if self.recall and len(self.decisions) > 1 else [KNOW_MORE]
 
-    def _question(self, given: Given, likelihood: Likelihood) -> Question:
+    def _conditioned(self, given: Given, likelihood: Likelihood) -> Conditioned:
         if given is None and likelihood is None:
-            return Question(self._problem, {}, None)
+            return Conditioned(self._problem, {}, None)
         return with_evidence(self._problem, self._domain, self._domain.evidence(given, likelihood))
 
     # Edits. Each gives a new diagram.
@@ -304,5 +304,5 @@ class InfluenceDiagram(Immutable, Displayed):
         )
 
 
-def _value(question: Question, rules: dict[int, Rule]) -> float:
-    return float(expected_utilities(following(question.problem, rules)))
+def _value(conditioned: Conditioned, rules: dict[int, Rule]) -> float:
+    return float(expected_utilities(following(conditioned.problem, rules)))

@@ -24,7 +24,7 @@ from pgm.decision.relevance import ancestors, descendants
 from pgm.runtime.errors import Advice, InvalidInput
 
 
-class Question(NamedTuple):
+class Conditioned(NamedTuple):
     """A diagram under some evidence."""
 
     problem: Problem
@@ -70,7 +70,7 @@ def _tables(cpt: CPT, numbers: Mapping[str, int], sizes: list[int]) -> list[Tabl
     return tables
 
 
-def with_evidence(problem: Problem, domain: Domain, evidence: Evidence) -> Question:
+def with_evidence(problem: Problem, domain: Domain, evidence: Evidence) -> Conditioned:
     """The problem that is left when this is known from the start."""
     states = {v: state for v, state in enumerate(evidence.states.tolist()) if state != UNOBSERVED}
     likelihoods = likelihoods_in(domain, evidence)
@@ -91,7 +91,7 @@ def with_evidence(problem: Problem, domain: Domain, evidence: Evidence) -> Quest
                 "still open",
                 Advice(f"give the option taken for {decision} too"),
             )
-    return Question(left, states, evidence)
+    return Conditioned(left, states, evidence)
 
 
 def likelihoods_in(domain: Domain, evidence: Evidence) -> dict[int, np.ndarray]:

@@ -12,7 +12,7 @@ import numpy as np
 from pgm.core.cpt import CPT
 from pgm.core.names import ByName
 from pgm.decision.elimination import expected_utilities, solve_with_recall
-from pgm.decision.numbering import Question
+from pgm.decision.numbering import Conditioned
 from pgm.decision.options import option_values
 from pgm.decision.problem import (
     IMPOSSIBLE,
@@ -42,23 +42,23 @@ class Strategy(Immutable):
     diagram: InfluenceDiagram
     expected_utility: float
     """The expected total of the utilities, when every decision keeps to its policy."""
-    _question: Question
+    _conditioned: Conditioned
     _find_rules: Callable[[], dict[int, Rule]]
 
     def __init__(
         self,
         diagram: InfluenceDiagram,
-        question: Question,
+        conditioned: Conditioned,
         expected_utility: float,
         find_rules: Callable[[], dict[int, Rule]],
     ) -> None:
         if math.isnan(expected_utility):
-            assert question.evidence is not None
-            raise diagram._domain.impossible(question.evidence)
+            assert conditioned.evidence is not None
+            raise diagram._domain.impossible(conditioned.evidence)
         self._set(
             diagram=diagram,
             expected_utility=expected_utility,
-            _question=question,
+            _conditioned=conditioned,
             _find_rules=find_rules,
         )
 
@@ -68,8 +68,8 @@ class Strategy(Immutable):
         variables, policies = self.diagram._domain.variables, {}
         for name in self.diagram.decisions:
             number = self._number(name)
-            if number in self._question.states:
-                scope, choices = Rule((), np.array(self._question.states[number]))
+            if number in self._conditioned.states:
+                scope, choices = Rule((), np.array(self._conditioned.states[number]))
             else:
                 scope, choices = self._rules[number]
             policies[name] = Policy(variables[number], [variables[v] for v in scope], choices)
@@ -101,7 +101,7 @@ class Strategy(Immutable):
         no    none            20         0
         """
         number, variables = self._number(decision), self.diagram._domain.variables
-        if number in self._question.states:
+        if number in self._conditioned.states:
             raise InvalidInput(
                 f"{variables[number].name} was given, so it has no options left",
                 Advice("solve without giving it"),
@@ -170,11 +170,11 @@ class Strategy(Immutable):
 
     @cached_property
     def _requisite(self) -> Problem:
-        return requisite(self._question.problem, self.diagram.recall)
+        return requisite(self._conditioned.problem, self.diagram.recall)
 
     @cached_property
     def _acting(self) -> Problem:
-        return following(self._question.problem, self._rules)
+        return following(self._conditioned.problem, self._rules)
 
     @property
     def summary(self) -> str:

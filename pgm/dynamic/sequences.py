@@ -86,6 +86,15 @@ class Sequences:
         shifted[self.starts[:-1]] = self.belief.last.codes[variable] if self.belief else 0
         return shifted
 
+    def values(self, variable: int) -> Floats:
+        """The same for a continuous variable, with NaN for a missing value."""
+        values = _column(self.cases, variable)
+        if variable >= 0:
+            return values
+        shifted = np.concatenate([values[:1], values[:-1]])
+        shifted[self.starts[:-1]] = _column(self.belief.last, variable) if self.belief else 0
+        return shifted
+
     def log_factorials(self, variable: int) -> Floats:
         """The log factorial of each value of a Poisson variable, whose values must be counts."""
         if variable not in self._log_factorials:
@@ -103,15 +112,6 @@ class Sequences:
     def name_of(self, step: int) -> str:
         """A step by the label of its row, for a message."""
         return row_name(self.cases.index, step)
-
-    def values(self, variable: int) -> Floats:
-        """The same for a continuous variable, with NaN for a missing value."""
-        values = _column(self.cases, variable)
-        if variable >= 0:
-            return values
-        shifted = np.concatenate([values[:1], values[:-1]])
-        shifted[self.starts[:-1]] = _column(self.belief.last, variable) if self.belief else 0
-        return shifted
 
     def holds(self, at_first: bool, later: bool) -> Flags:
         """The steps at which a family of the first slice, the later ones or both applies."""

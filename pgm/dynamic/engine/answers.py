@@ -23,7 +23,7 @@ from pgm.dynamic.engine.terms import (
     Task,
     Term,
     evidence_terms,
-    less_their_tops,
+    subtract_maxima,
     table_term,
 )
 from pgm.dynamic.sequences import Belief, Sequences
@@ -120,8 +120,8 @@ def answer_block(
     terms = [table_term(slices.families[at], split, sequences) for at, split in splits.items()]
     for part in parts:
         # An outlier's huge logs would swamp all other digits, so what they share is set apart.
-        _, tops = less_their_tops(part.term.logs, overwrite=True)
-        terms += [part.term, Term((), tops[:, None], part.term.picks)]
+        _, maxima = subtract_maxima(part.term.logs, overwrite=True)
+        terms += [part.term, Term((), maxima[:, None], part.term.picks)]
     terms += evidence_terms(hidden, slices.interface, sequences)
 
     leaves = discrete.intersection(targets, sequences.incomplete) - hidden

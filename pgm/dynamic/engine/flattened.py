@@ -32,9 +32,9 @@ from pgm.dynamic.engine.terms import (
     Scope,
     Solution,
     Term,
-    less_their_tops,
     spread,
     states_within,
+    subtract_maxima,
     summed_to,
     tallied,
 )
@@ -192,7 +192,7 @@ def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solu
     sequences, task, size = chain.sequences, chain.task, evidence.logs.shape[1]
     count, steps = len(sequences), Steps(moves.picks, evidence.picks, sequences.numbering)
     move_logs = moves.logs.reshape(-1, size, size)
-    emission_logs, tops = less_their_tops(evidence.logs)
+    emission_logs, maxima = subtract_maxima(evidence.logs)
     possible = Possible(move_logs > -np.inf, emission_logs > -np.inf)
     last = sequences.starts[1:] - 1
     last_logs = emission_logs[evidence.picks[last]]
@@ -220,7 +220,7 @@ def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solu
         return Solution(_NOT_FOUND, _NOT_FOUND, probed, ())
     last_totals = filtered.totals[last, None]
     logs = np.log(filtered.totals, out=filtered.totals)
-    logs += tops[evidence.picks]
+    logs += maxima[evidence.picks]
     if task == "count":
         of_moves = (counts.transitions * transitions)[:, :size, :size]
         return Solution(logs, _NOT_FOUND, probed, [of_moves, counts.emissions[:, :size]])
@@ -236,7 +236,7 @@ def _best_path(chain: Chain, moves: _Product, evidence: _Product) -> Solution | 
     steps = Steps(moves.picks, evidence.picks, chain.sequences.numbering)
     logs = Tables(
         _padded(moves.logs.reshape(-1, size, size), -np.inf),
-        _padded(less_their_tops(evidence.logs)[0], -np.inf),
+        _padded(subtract_maxima(evidence.logs)[0], -np.inf),
     )
     width = logs.emissions.shape[1]
     scores, pointers = np.zeros((2, width)), np.empty((count, width), np.int16)

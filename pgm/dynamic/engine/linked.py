@@ -13,7 +13,7 @@ from pgm.data.cases import distinct_rows
 from pgm.dynamic.engine.emissions import Summaries, mixed, weighted_moments
 from pgm.dynamic.engine.interface import SHORTER
 from pgm.dynamic.engine.kalman import Series
-from pgm.dynamic.engine.state_space import Run, Settings, run_kalman, systems_of
+from pgm.dynamic.engine.state_space import Regimes, Run, run_kalman, systems_of
 from pgm.dynamic.engine.terms import Term
 from pgm.dynamic.sequences import Sequences
 from pgm.dynamic.slices import Family, Slices
@@ -46,20 +46,20 @@ class Linked:
         size = 40 * (states + 1) * steps * len(self.children)
         require_memory(size, f"following {slices.variables[self.children[0]].name}", SHORTER)
         self._series, known = self._steps([v for v in parents if v not in self._switches])
-        self._settings = []
+        self._regimes = []
         for state in product(*(range(slices.sizes[v]) for v in self._switches)):
             own = {
                 v: np.full(len(known.is_first), s)
                 for v, s in zip(self._switches, state, strict=True)
             }
-            self._settings.append(known._replace(states=known.states | own))
-        self._runs = [self._run(settings, smoothing) for settings in self._settings]
+            self._regimes.append(known._replace(states=known.states | own))
+        self._runs = [self._run(regimes, smoothing) for regimes in self._regimes]
         self._require_densities()
         logs = np.stack([run.track.logs for run in self._runs], axis=1)
         self.term = Term(self._switches, logs, np.arange(steps, dtype=np.int32))
 
-    def _steps(self, inputs: list[int]) -> tuple[Series, Settings]:
-        """The series, and the settings that its steps choose by their observed discrete parents."""
+    def _steps(self, inputs: list[int]) -> tuple[Series, Regimes]:
+        """The series, and the regimes that its steps choose by their observed discrete parents."""
         sequences = self._sequences
         is_first = sequences.holds(at_first=True, later=False)
         choices = np.array([is_first, *map(sequences.codes, inputs)], sequences.cases.codes.dtype)
@@ -68,15 +68,15 @@ class Linked:
             choices = choices[:, examples]
         else:
             choices, systems = np.array([[0, 1]]), is_first.astype(np.int64)
-        settings = Settings(choices[0] > 0, dict(zip(inputs, choices[1:], strict=True)))
+        regimes = Regimes(choices[0] > 0, dict(zip(inputs, choices[1:], strict=True)))
         codes, repeats = sequences.cases.codes[list(self.children)], sequences.numbering < 0
         repeats[1:] &= (systems[1:] == systems[:-1]) & (codes[:, 1:] == codes[:, :-1]).all(axis=0)
         values = np.ascontiguousarray(np.array(list(map(sequences.values, self.children))).T)
-        return Series(values, systems.astype(np.int32), repeats, sequences.numbering), settings
+        return Series(values, systems.astype(np.int32), repeats, sequences.numbering), regimes
 
-    def _run(self, settings: Settings, smoothing: bool, weights: Floats | None = None) -> Run:
+    def _run(self, regimes: Regimes, smoothing: bool, weights: Floats | None = None) -> Run:
         families, children = list(self._families.values()), list(self.children)
-        systems = systems_of(families, children, self._previous, list(self.carried), settings)
+        systems = systems_of(families, children, self._previous, list(self.carried), regimes)
         return run_kalman(systems, self._series, self._opening, smoothing, weights)
 
     def _belief_before(self) -> tuple[Floats, Floats]:
@@ -144,15 +144,15 @@ class Linked:
         found: dict[int, Floats] = {}
         place = {v: at for at, v in enumerate([*self.children, *self._previous])}
         carried = [place[v] for v in self.carried]
-        for settings, own in zip(self._settings, weights.T, strict=True):
-            run = self._run(settings, True, own)
+        for regimes, own in zip(self._regimes, weights.T, strict=True):
+            run = self._run(regimes, True, own)
             means = run.track.means.T
             means = np.vstack([means, np.roll(means[carried], 1, axis=1)])
             for position, family in self._families.items():
                 members = [place[v] for v in family.continuous_scope]
                 covariances = run.covariances[:, members][:, :, members]
                 moments = _family_moments(
-                    family, settings, self._series.systems, means[members], covariances, own
+                    family, regimes, self._series.systems, means[members], covariances, own
                 )
                 found[position] = merged(found[position], moments) if position in found else moments
         return found
@@ -160,16 +160,16 @@ class Linked:
 
 def _family_moments(
     family: Family,
-    settings: Settings,
+    regimes: Regimes,
     systems: Array,
     means: Floats,
     covariances: Floats,
     weights: Floats,
 ) -> Floats:
     """The moments of the smoothed means, with the smoothed covariances added to their scatter."""
-    shape, holds = family.distribution.numbers.shape[:-1], settings.holding(family)
+    shape, holds = family.distribution.numbers.shape[:-1], regimes.holding(family)
     rows = np.zeros(len(holds), np.int64)
-    rows[holds] = np.ravel_multi_index(settings.rows(family, holds), shape) if shape else 0
+    rows[holds] = np.ravel_multi_index(regimes.rows(family, holds), shape) if shape else 0
     steps = holds[systems]
     moments = weighted_moments(
         means[:, steps], weights[steps, None], rows[systems[steps]], math.prod(shape)

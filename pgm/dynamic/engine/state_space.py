@@ -14,19 +14,19 @@ from pgm.runtime.arrays import Array, Flags, Floats, Ints
 from pgm.runtime.memory import require_memory
 
 
-class Settings(NamedTuple):
-    """All that can choose a step's equations, with an entry for each choice that occurs."""
+class Regimes(NamedTuple):
+    """What chooses a step's equations, with an entry for each combination that occurs."""
 
     is_first: Flags
     states: dict[int, Array]
     """The state of each discrete parent."""
 
     def rows(self, family: Family, chosen: Flags) -> tuple[Array, ...]:
-        """The family's place in its table, for some of the settings."""
+        """The family's place in its table, for some of the regimes."""
         return tuple(self.states[parent][chosen] for parent in family.discrete_scope)
 
     def holding(self, family: Family) -> Flags:
-        """The settings in which a family applies."""
+        """The regimes in which a family applies."""
         return np.where(self.is_first, family.at_first, family.later)
 
 
@@ -45,20 +45,20 @@ def systems_of(
     variables: list[int],
     previous: list[int],
     carried: list[int],
-    settings: Settings,
+    regimes: Regimes,
 ) -> Systems:
     """Substitute each variable's equation into its children's, until only x and noise are left."""
     count, size = len(variables), len(previous)
     place = {v: at for at, v in enumerate([*variables, *previous])}
     # Each row is (offset, slopes, noise), and a previous variable's is just its own slope of one.
-    rows = np.zeros((len(settings.is_first), count + size, 1 + size + count))
+    rows = np.zeros((len(regimes.is_first), count + size, 1 + size + count))
     rows[:, count:, 1 : 1 + size] = np.eye(size)
     is_exact = np.zeros(len(rows), np.bool_)
     for at_first in (True, False):
-        chosen = settings.is_first == at_first
+        chosen = regimes.is_first == at_first
         own = rows[chosen]
         for family in parents_first(families, at_first) if len(own) else ():
-            numbers = family.distribution.numbers[settings.rows(family, chosen)]
+            numbers = family.distribution.numbers[regimes.rows(family, chosen)]
             *parents, child = (place[v] for v in family.continuous_scope)
             own[:, child] = (numbers[..., None, 1:-1] @ own[:, parents])[:, 0]
             own[:, child, 0] += numbers[..., 0]

@@ -106,22 +106,22 @@ def with_ones(logs: Floats) -> Floats:
     return np.concatenate([logs, np.zeros((1, logs.shape[1]))])
 
 
-def less_their_tops(logs: Floats, overwrite: bool = False) -> tuple[Floats, Floats]:
+def subtract_maxima(logs: Floats, overwrite: bool = False) -> tuple[Floats, Floats]:
     """Each table less its largest log, and those logs."""
-    shifted, tops = logs if overwrite else np.empty(logs.shape), np.empty(len(logs))
-    _subtract_tops.sized(2 * logs.size)(np.ascontiguousarray(logs), shifted, tops)
-    return shifted, tops
+    shifted, maxima = logs if overwrite else np.empty(logs.shape), np.empty(len(logs))
+    _subtract_maxima.sized(2 * logs.size)(np.ascontiguousarray(logs), shifted, maxima)
+    return shifted, maxima
 
 
 @kernel
 @helper
-def _subtract_tops(logs: Floats, shifted: Floats, tops: Floats) -> None:
+def _subtract_maxima(logs: Floats, shifted: Floats, maxima: Floats) -> None:
     """NumPy is slow along a short last axis."""
     for table in range(len(logs)):
         top = -np.inf
         for cell in range(logs.shape[1]):
             top = max(top, logs[table, cell])
-        tops[table] = top = top if top > -np.inf else 0.0
+        maxima[table] = top = top if top > -np.inf else 0.0
         for cell in range(logs.shape[1]):
             shifted[table, cell] = logs[table, cell] - top
 

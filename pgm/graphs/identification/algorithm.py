@@ -44,10 +44,10 @@ _MOST_TO_SHORTEN = 24
 
 def identify(effect: Effect, zs: Ints) -> Estimand:
     """The simplest formula found for the effect given the nodes `zs`, or `NotIdentified`."""
-    return next(Question(effect, effect.dag.named(zs)).formulas(precise_first=False))
+    return next(CausalQuery(effect, effect.dag.named(zs)).formulas(precise_first=False))
 
 
-class Question:
+class CausalQuery:
     """P(y | do(x), given), on the latent projection of the part of the graph that bears on it."""
 
     def __init__(self, effect: Effect, given: NameSet) -> None:

@@ -37,7 +37,7 @@ Resampler = Callable[[np.random.Generator, int], Counted]
 """Draws so many resamples."""
 
 
-class Counting:
+class PlugIn:
     """One formula on one study's cases."""
 
     def __init__(self, study: Study, estimand: Estimand, cases: Cases) -> None:
