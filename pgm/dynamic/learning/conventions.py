@@ -1,4 +1,4 @@
-"""What the sequences cannot tell about a latent variable is settled so that the seed does not.
+"""No data can tell the order of a latent variable's states, so a convention settles it.
 
 Its states are sorted by the mean of its first observed child. If it is continuous, its sign is the
 one that makes it raise that child.

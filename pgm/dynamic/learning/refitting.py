@@ -32,10 +32,8 @@ def refit(
     search: Search,
 ) -> Learned:
     """See `DynamicNet.refit`."""
-    search, weight = (
-        search.checked(),
-        as_amount(FAINT_PRIOR if weight is None else weight, "weight"),
-    )
+    search = search.checked()
+    weight = as_amount(FAINT_PRIOR if weight is None else weight, "weight")
     fixed = {known_name(name, slices.numbers) for name in as_names(fixed, "fixed")}
     for kind in (keep := as_names(keep, "keep")):
         check_choice(kind, "kind of number", ["first", *_TERMS])
