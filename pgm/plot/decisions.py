@@ -97,7 +97,7 @@ def influence_diagram(
 
 def strategy_diagram(strategy: Strategy, request: Request) -> Diagram:
     """Each decision shows its policy, and each utility its expected value."""
-    domain, evidence = strategy.diagram._domain, strategy._question.evidence
+    domain, evidence = strategy.diagram._domain, strategy._conditioned.evidence
     given = {} if evidence is None else domain.assignment(evidence.states)
     weighed = {} if evidence is None else likelihoods_in(domain, evidence)
     soft = [domain.variables[number].name for number in weighed]
