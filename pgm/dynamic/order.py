@@ -17,6 +17,7 @@ from pgm.core.names import listed
 from pgm.dynamic.times import (
     counts_steps,
     dates_in,
+    is_long,
     is_periodic_name,
     is_time_name,
     numbers_in,
@@ -29,7 +30,6 @@ UNNAMED_INDEX = "the index"
 
 _DAY = np.timedelta64(1, "D")
 _WORKING_DAYS = 5
-_FEWEST_TO_COUNT = 10  # In fewer steps, measurements may pass for a count by chance.
 _NAME_THE_SEQUENCES = Advice("name the column that tells the sequences apart", by=...)
 
 
@@ -88,7 +88,7 @@ def require_even_steps(
     """Refuse a table if it tells the time, and no column that does agrees with the rows' order.
 
     Args:
-        others: The columns that are no variables.
+        others: The columns that may be the time.
         ignored: Those whose times may skip steps, though they may not run backwards.
         order: The rows, sequence by sequence.
         starts: Where each sequence starts in that order, then the total.
@@ -122,7 +122,7 @@ def _times_by_trust(
         for name, own in numbers.items()
         if is_time_name(name)
     ]
-    if starts[-1] - (len(starts) - 1) >= _FEWEST_TO_COUNT:
+    if is_long(starts):
         columns = [_steps_of(name, own, starts, may_skip=True) for name, own in numbers.items()]
         yield [s for s in columns if _rises(s) or counts_steps(numbers[s.name], starts)]
 

@@ -18,6 +18,7 @@ from pgm.data.infer_states import is_missing
 from pgm.dynamic.order import UNNAMED_INDEX, require_even_steps, require_one_sequence
 from pgm.dynamic.sequences import Sequences
 from pgm.dynamic.slices import Slices
+from pgm.dynamic.times import counts_steps, is_time_name, numbers_in
 from pgm.runtime.arrays import Array, Ints, starts_of
 from pgm.runtime.errors import Advice, InvalidInput
 
@@ -92,7 +93,9 @@ def read_sequences(
     others = levels | _other_columns(table, roles.variables, passed_over)
     if labels is None:
         require_one_sequence({name: others[name] for name in others if name not in ignored})
-    require_even_steps(others, ignored, slice(None) if order is None else order, starts)
+    in_order = slice(None) if order is None else order
+    counters = _step_counters(table, others, in_order, starts)
+    require_even_steps(others | counters, [*ignored, *counters], in_order, starts)
 
     cases = code(table, passed_over)
     if order is None:
@@ -133,6 +136,19 @@ def _other_columns(
     else:
         positions = set(range(len(table.names))).difference(map(table.find, variables))
     return {table.names[position]: table.arrays[position] for position in sorted(positions)}
+
+
+def _step_counters(
+    table: UserTable, others: Collection[str], order: Ints | slice, starts: Ints
+) -> dict[str, Any]:
+    """The cells of any variables that are plainly the time, such as the year."""
+    found = {}
+    for position, name in enumerate(table.names):
+        if is_time_name(name) and name not in others:
+            numbers = numbers_in(table.arrays[position])
+            if numbers is not None and counts_steps(numbers[order], starts):
+                found[name] = table.arrays[position]
+    return found
 
 
 def _as_table(rows: Rows, roles: Roles) -> UserTable:

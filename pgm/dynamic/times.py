@@ -18,6 +18,7 @@ _UNIT = re.compile(r"[(\[].*")
 _PERIODIC_NAMES = {"quarter", "month", "week", "day", "hour", "minute", "second"}
 _TIME_NAMES = {"t", "time", "timestamp", "date", "year", "step", "period", "cycle", "visit", "wave"}
 _EVEN_SHARE = 0.75
+_FEWEST_STEPS = 10
 
 
 def dates_in(cells: Any) -> list[Array]:
@@ -82,8 +83,15 @@ def spells_dates(numbers: Floats) -> bool:
     return any(((1800 * unit < numbers) & (numbers < 2200 * unit)).all() for unit in (100, 10_000))
 
 
+def is_long(starts: Ints) -> bool:
+    """Whether sequences have too many steps for measurements to pass for a time by luck."""
+    return bool(starts[-1] - (len(starts) - 1) >= _FEWEST_STEPS)
+
+
 def counts_steps(numbers: Floats, starts: Ints) -> bool:
     """Whether the values are evenly spaced, and no sequence has one twice. Measurements are not."""
+    if not is_long(starts):
+        return False
     values, places = np.unique(numbers, return_inverse=True)
     if len(values) < 2 or not np.isfinite(values).all():
         return False

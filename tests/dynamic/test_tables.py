@@ -121,6 +121,16 @@ def test_shuffled_short_sequences_are_refused_whatever_their_count_is_called():
         WEAR.smooth(rows.sample(frac=1, random_state=0), by="machine")
 
 
+def test_a_time_that_is_a_variable_shows_the_order_too():
+    rows = WEAR.sample(30, seed=0).assign(year=np.delete(np.arange(1990, 2021), 5))
+    graph = "Observation[-1] -> Observation; year -> Observation"
+    assert pgm.DynamicNet.fit(rows, graph, continuous="year").fitting.cases == 30
+    with pytest.raises(pgm.InvalidInput, match="year goes back"):
+        pgm.DynamicNet.fit(rows[::-1], graph, continuous="year")
+    with pytest.raises(pgm.InvalidInput, match="year goes back"):
+        pgm.DynamicNet.learn_structure(rows.sample(frac=1, random_state=0))
+
+
 def test_a_skipped_year_is_refused():
     rows = {"year": [1990, 1991, 1992, 1995, 1996], "Observation": [60] * 5}
     with pytest.raises(pgm.InvalidInput, match=r"jumps from 1992 to 1995.* ignore='year'"):
