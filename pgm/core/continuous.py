@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from pgm.core.label_values import as_number
@@ -45,12 +43,6 @@ class Continuous(Immutable):
             )
         return number
 
-    @cached_property
-    def _placeholder(self) -> Placeholder:
-        placeholder = Placeholder.__new__(Placeholder)
-        placeholder._set(name=self.name, states=("any value",), title=self.title)
-        return placeholder
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Continuous) and self.name == other.name
 
@@ -64,10 +56,12 @@ class Continuous(Immutable):
 class Placeholder(Variable):
     """A continuous variable as code for tables sees it: one state, observed or missing."""
 
-    @property
-    def continuous(self) -> Continuous:
-        """The variable that it stands for."""
-        return Continuous(self.name, title=self.title)
+    continuous: Continuous
+    """The variable that it stands for."""
+
+    def __init__(self, continuous: Continuous) -> None:
+        name, title = continuous.name, continuous.title
+        self._set(name=name, states=("any value",), title=title, continuous=continuous)
 
 
 AnyVariable = Variable | Continuous
@@ -75,7 +69,7 @@ AnyVariable = Variable | Continuous
 
 def as_discrete(variable: AnyVariable) -> Variable:
     """The variable itself, or its placeholder."""
-    return variable._placeholder if isinstance(variable, Continuous) else variable
+    return Placeholder(variable) if isinstance(variable, Continuous) else variable
 
 
 def as_meant(variable: Variable) -> AnyVariable:

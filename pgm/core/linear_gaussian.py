@@ -170,15 +170,15 @@ class LinearGaussian(ContinuousDistribution):
                 "goes in parents"
             )
         discrete = _discrete_parents(child, parents, list(coefficients))
-        columns = [_table(intercept, discrete, f"the intercept of {child.name}")]
-        for parent, table in coefficients.items():
+        numbers = np.empty((*map(len, discrete), len(coefficients) + 2))
+        numbers[..., 0] = _table(intercept, discrete, f"the intercept of {child.name}")
+        for term, (parent, table) in enumerate(coefficients.items(), 1):
             what = f"the coefficient of {parent.name} in {child.name}"
-            columns.append(_table(table, discrete, what))
-        columns.append(_table(sd, discrete, f"the sd of {child.name}", signed=False))
-        if ((columns[-1] > 0) & (columns[-1] < 1 / LARGEST)).any():
+            numbers[..., term] = _table(table, discrete, what)
+        numbers[..., -1] = sds = _table(sd, discrete, f"the sd of {child.name}", signed=False)
+        if np.count_nonzero((sds > 0) & (sds < 1 / LARGEST)):
             raise InvalidInput(f"the sd of {child.name} must be 0, or at least {1 / LARGEST:g}")
-        numbers = frozen(np.stack(columns, axis=-1))
-        self._set(variables=(*discrete, *coefficients, child), numbers=numbers)
+        self._set(variables=(*discrete, *coefficients, child), numbers=frozen(numbers))
 
     @property
     def terms(self) -> list[str]:
@@ -216,7 +216,8 @@ class Poisson(ContinuousDistribution):
         self, child: Continuous, rate: TableLiteral, parents: Variable | Iterable[Variable] = ()
     ) -> None:
         discrete = _discrete_parents(child, parents, [])
-        rates = _table(rate, discrete, f"the rate of {child.name}", signed=False)
+        rates = np.empty(tuple(map(len, discrete)))
+        rates[...] = _table(rate, discrete, f"the rate of {child.name}", signed=False)
         self._set(variables=(*discrete, child), numbers=frozen(poisson_numbers(rates)))
 
     @property
@@ -248,20 +249,22 @@ def _discrete_parents(
                 f"parents lists the discrete parents of {child.name}, and {parent.name} is "
                 "continuous: a LinearGaussian takes it in coefficients"
             )
-    discrete = as_variables(given, what)
+    discrete = as_variables(given, what) if given else ()
     family: list[AnyVariable] = [*discrete, *continuous, child]
-    refuse_repeats(tuple(variable.name for variable in family), f"the family of {child.name}")
+    refuse_repeats(tuple([variable.name for variable in family]), f"the family of {child.name}")
     if discrete:
         require_table(discrete, f"the numbers of {child.name}", copies=2 * len(continuous) + 4)
     return discrete
 
 
-def _table(table: Any, parents: Sequence[Variable], what: str, signed: bool = True) -> Floats:
-    """An array over the parents, from one number or from a table."""
+def _table(table: Any, parents: Sequence[Variable], what: str, signed: bool = True) -> Any:
+    """One number, or an array over the parents, checked."""
+    if type(table) in (int, float) and (-LARGEST if signed else 0) <= table <= LARGEST:
+        return table
     is_one = getattr(table, "ndim", 1) == 0 or isinstance(table, int | float)
     numbers = as_array(table, () if is_one else parents, what)
     if not (np.abs(numbers) <= LARGEST).all():
         raise InvalidInput(f"{what} must be finite, and no larger than {LARGEST:g}")
     if not signed and (numbers < 0).any():
         raise InvalidInput(f"{what} must not be negative")
-    return np.broadcast_to(numbers, tuple(map(len, parents)))
+    return numbers

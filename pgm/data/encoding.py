@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgm.core.continuous import Continuous, Placeholder, as_discrete
+from pgm.core.continuous import Continuous, Placeholder
 from pgm.core.evidence import UNOBSERVED
 from pgm.core.names import (
     Names,
@@ -164,14 +164,14 @@ def _continuous(
             raise InvalidInput(
                 f"{name} is called continuous, but has states or bins", Advice("keep only one")
             )
-    return {name: as_discrete(Continuous(name)) for name in found - declared.keys()}
+    return {name: Placeholder(Continuous(name)) for name in found - declared.keys()}
 
 
 def _named(name: str, labels: Any) -> Variable:
     if isinstance(labels, Continuous):
-        return as_discrete(Continuous(name, title=labels.title))
+        return Placeholder(Continuous(name, title=labels.title))
     if isinstance(labels, str) and plain_text(labels) == _CONTINUOUS:
-        return as_discrete(Continuous(name))
+        return Placeholder(Continuous(name))
     if isinstance(labels, Variable):
         return Variable(name, labels.states, title=labels.title, cuts=labels.cuts)
     return Variable(name, labels)
@@ -234,7 +234,7 @@ def _infer(table: UserTable, wanted: _Inferred, position: int) -> tuple[Variable
     """The variable, and its column as labels if that had to be looked at."""
     name, may_be_continuous, is_ignorable = wanted
     if may_be_continuous and are_plainly_measurements(table.arrays[position], table.from_file):
-        return as_discrete(Continuous(name)), None
+        return Placeholder(Continuous(name)), None
     column = table.column(position)
     try:
         return infer_variable(name, column), column
@@ -249,7 +249,7 @@ def _infer(table: UserTable, wanted: _Inferred, position: int) -> tuple[Variable
             *ways,
             Advice("take it for a measurement", continuous=name),
         )
-    return as_discrete(Continuous(name)), None
+    return Placeholder(Continuous(name)), None
 
 
 def column_codes(table: UserTable, column: Column, variable: Variable) -> Codes:
