@@ -65,7 +65,7 @@ class ContinuousDistribution(Immutable, Displayed):
     @property
     def names(self) -> tuple[str, ...]:
         """The names of `variables`."""
-        return tuple(variable.name for variable in self.variables)
+        return tuple([variable.name for variable in self.variables])
 
     @property
     def terms(self) -> list[str]:

@@ -31,14 +31,14 @@ Codes = NDArray[np.signedinteger[Any]]
 Rows = Any
 """A pandas or polars DataFrame, a mapping of columns, a list of records, or a CSV or TSV path."""
 
-_LARGEST_INT8 = 127
+LARGEST_INT8 = 127
 _ROWS_SORTED_AT_ONCE = 2**18
 _BYTES_PER_ROW_SORTED = 64
 
 
 def code_type(sizes: Iterable[int]) -> type[np.signedinteger[Any]]:
     """The type of the codes of variables with these numbers of states."""
-    return np.int8 if max(sizes, default=0) <= _LARGEST_INT8 else np.int32
+    return np.int8 if max(sizes, default=0) <= LARGEST_INT8 else np.int32
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from pgm.core.names import (
     unknown_name,
 )
 from pgm.core.variable import Variable
-from pgm.data.cases import Cases, Codes, Rows, code_type, row_name
+from pgm.data.cases import LARGEST_INT8, Cases, Codes, Rows, code_type, row_name
 from pgm.data.frames import Column, UserTable, as_table
 from pgm.data.infer_states import (
     Measurements,
@@ -218,7 +218,7 @@ def _coded(
         if isinstance(variable, _Inferred):
             variable, column = _infer(table, variable, columns[variable.name])
         variables.append(variable)
-        if code_type([len(variable)]) is not np.int8 and codes.dtype == np.int8:
+        if len(variable) > LARGEST_INT8 and codes.dtype == np.int8:
             require_memory(beside + 5 * codes.size, "the coded table", FEWER_ROWS)
             codes = codes.astype(np.int32)
         if position is not None and isinstance(variable, Placeholder):

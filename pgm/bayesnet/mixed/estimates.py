@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pgm.bayesnet.mixed.moments import regress
+from pgm.bayesnet.mixed.moments import coefficient_variances, regress
 from pgm.bayesnet.provenance import Provenance
 from pgm.core.factor import state_index
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution, Poisson
@@ -28,9 +28,11 @@ def estimates(own: Distribution, provenance: Provenance | None) -> pd.DataFrame:
         )
     moments = learned.observed_moments.reshape(len(own.rows), *learned.observed_moments.shape[-2:])
     fit, cases, sds = regress(moments), moments[:, 0, 0], own.numbers[..., -1].reshape(-1, 1)
-    freedom = cases - (0 if isinstance(own, Poisson) else fit.leverages.shape[1])
+    freedom = cases - (0 if isinstance(own, Poisson) else moments.shape[-1] - 1)
     is_known = (freedom > 0) & learned.supported.ravel()
-    variances = np.column_stack([fit.leverages, 1 / (2 * np.where(is_known, freedom, 1))])
+    variances = np.column_stack(
+        [coefficient_variances(moments), 1 / (2 * np.where(is_known, freedom, 1))]
+    )
     errors = np.where(is_known[:, None], sds * np.sqrt(variances.clip(0)), np.nan)
     errors[:, 1:-1][fit.dependent[:, :-1]] = np.nan  # The cases say nothing about these.
     columns = {

@@ -11,11 +11,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from pgm.core.continuous import AnyVariable, Continuous
 from pgm.core.linear_gaussian import ContinuousDistribution, Distribution
 from pgm.core.noisy_max import NoisyMax
 from pgm.data.cases import Cases
@@ -61,7 +61,7 @@ def statistics_of(cases: Cases, distributions: Sequence[Distribution]) -> list[F
     found = []
     for own in distributions:
         if isinstance(own, ContinuousDistribution):
-            found.append(measurer.moments(own.variables))
+            found.append(measurer.moments(own))
         else:
             found.append(no_cases(own) if isinstance(own, NoisyMax) else next(counts))
     return found
@@ -72,34 +72,37 @@ class _Measurer:
 
     def __init__(self, cases: Cases) -> None:
         require_memory(2 * cases.nbytes + 48 * len(cases), "the moments of the table", FEWER_ROWS)
-        self._cases, self._has_missing = cases, cases.has_missing.tolist()
+        self._cases, self._count = cases, len(cases)
         self._centred: dict[str, tuple[float, Floats, float]] = {}
+        is_plain = cases.is_continuous & ~cases.has_missing & (cases.weights is None)
+        self._plain = set(compress(cases.names, is_plain.tolist()))
+        """The continuous variables for which every row is one case."""
 
-    def moments(self, family: Sequence[AnyVariable]) -> Floats:
-        members = [self._cases.numbers[variable.name] for variable in family]
-        names = [variable.name for variable in family if isinstance(variable, Continuous)]
-        is_plain = len(names) == len(family) and self._cases.weights is None
-        if is_plain and not any(self._has_missing[member] for member in members):
+    def moments(self, own: ContinuousDistribution) -> Floats:
+        if self._plain.issuperset(names := own.names):
             return self._of_all_rows(names)
-        return self._by_state(members[: -len(names)], members, names)
+        members, axes = [self._cases.numbers[name] for name in names], own.numbers.ndim - 1
+        return self._by_state(members[:axes], members, names[axes:])
 
-    def _of_all_rows(self, names: list[str]) -> Floats:
-        """Each column is centred only once, however many families it is in."""
-        for name in names:
-            if name not in self._centred:
-                values = self._cases.values[name]
-                deviations = values - (mean := float(np.add.reduce(values)) / len(values))
-                self._centred[name] = mean, deviations, float(deviations @ deviations)
+    def _of_all_rows(self, names: Sequence[str]) -> Floats:
+        columns = [self._centred.get(name) or self._centre(name) for name in names]
         moments = np.empty((len(names) + 1,) * 2)
-        moments[0, 0] = len(self._cases)
-        for row, name in enumerate(names, 1):
-            mean, deviations, moments[row, row] = self._centred[name]
+        moments[0, 0] = self._count
+        for row, (mean, deviations, squares) in enumerate(columns, 1):
             moments[0, row] = moments[row, 0] = mean
-            for column, other in enumerate(names[: row - 1], 1):
-                moments[row, column] = moments[column, row] = deviations @ self._centred[other][1]
+            moments[row, row] = squares
+            for column in range(1, row):
+                moments[row, column] = moments[column, row] = deviations.dot(columns[column - 1][1])
         return moments
 
-    def _by_state(self, parents: list[int], members: list[int], names: list[str]) -> Floats:
+    def _centre(self, name: str) -> tuple[float, Floats, float]:
+        """A column's mean, deviations and scatter: found once, however many families it is in."""
+        values = self._cases.values[name]
+        deviations = values - (mean := np.add.reduce(values) / self._count)
+        self._centred[name] = mean, deviations, deviations.dot(deviations)
+        return self._centred[name]
+
+    def _by_state(self, parents: list[int], members: list[int], names: Sequence[str]) -> Floats:
         cases, shape = self._cases, [len(self._cases.variables[parent]) for parent in parents]
         rows, count = np.flatnonzero(cases.codes[members].min(axis=0) >= 0), math.prod(shape)
         moments = np.zeros((count, len(names) + 1, len(names) + 1))
@@ -194,8 +197,8 @@ class Regression(NamedTuple):
     """For each parent and the child, whether those before it determine it."""
     constant: Flags
     """For each of them, whether it has no spread."""
-    leverages: Floats
-    """The variance of each coefficient, if that of the noise is 1."""
+    swept: Floats
+    """The scatter after sweeping, which has minus the inverse of the parents' own in its place."""
 
 
 def regress(moments: Floats, unbiased: bool = False) -> Regression:
@@ -217,17 +220,21 @@ def regress(moments: Floats, unbiased: bool = False) -> Regression:
         swept[..., parent, :] = swept[..., parent] = slopes
         swept[..., parent, parent] = -inverse
     dependent[..., -1] = swept[..., -1, -1] <= least[..., -1]
-    slopes, inverse, centres = swept[..., :-1, -1], -swept[..., :-1, :-1], means[..., :-1]
-    intercepts = means[..., -1] - (slopes * centres).sum(axis=-1)
-    own = _ratio(np.ones_like(weights), weights) + (_outer(centres) * inverse).sum(axis=(-1, -2))
+    numbers = np.empty(moments.shape[:-1])
+    numbers[..., 1:-1] = slopes = swept[..., :-1, -1]
+    numbers[..., 0] = means[..., -1] - (slopes * means[..., :-1]).sum(axis=-1)
     freedom = np.maximum(weights - unbiased * means.shape[-1], SMALLEST)
-    sds = np.sqrt(np.where(dependent[..., -1], 0.0, swept[..., -1, -1]) / freedom)
-    return Regression(
-        np.concatenate([intercepts[..., None], slopes, sds[..., None]], axis=-1),
-        dependent,
-        constant,
-        np.concatenate([own[..., None], inverse.diagonal(0, -2, -1)], axis=-1),
-    )
+    numbers[..., -1] = np.sqrt(np.where(dependent[..., -1], 0.0, swept[..., -1, -1]) / freedom)
+    return Regression(numbers, dependent, constant, swept)
+
+
+def coefficient_variances(moments: Floats) -> Floats:
+    """Those of the intercept and of each slope, if the variance of the noise is 1."""
+    weights, means, _ = unpacked(moments)
+    inverse = -regress(moments).swept[..., :-1, :-1]
+    of_mean = _ratio(np.ones_like(weights), weights)
+    of_intercept = of_mean + (_outer(means[..., :-1]) * inverse).sum(axis=(-1, -2))
+    return np.concatenate([of_intercept[..., None], inverse.diagonal(0, -2, -1)], axis=-1)
 
 
 def regress_each(families: Sequence[Floats], unbiased: bool = False) -> list[Regression]:
