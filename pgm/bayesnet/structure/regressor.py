@@ -15,6 +15,7 @@ import numpy as np
 
 from pgm.bayesnet.mixed.moments import COLLINEAR
 from pgm.bayesnet.mixed.support import SPARE_CASES
+from pgm.bayesnet.structure.counter import MOST_AXES
 from pgm.data.cases import Cases, Codes
 from pgm.data.counts import UNWEIGHTED
 from pgm.runtime.arrays import Flags, Floats, Ints
@@ -44,10 +45,14 @@ class Regressor(NamedTuple):
     """The weight of all the rows."""
     members: Ints
     strata: Ints
-    """The slots and the discrete variables of a regression: the caller's to fill."""
+    """The continuous and the discrete variables of a regression: the caller's to fill."""
     squares: Floats
     """The result: for each stratum, the lower half of a square."""
     line: Floats
+    cholesky: Floats
+    """The lower factor of the scatter of `factored`. Its diagonal holds the reciprocals."""
+    factored: Ints
+    """The slots of the last regression that had no strata and no gaps, then `DISCRETE`."""
     work: Ints
 
 
@@ -85,6 +90,8 @@ def regressor_for(cases: Cases, work: Ints) -> Regressor | None:
         strata=np.zeros(len(is_continuous), np.int64),
         squares=np.empty(_MOST_CELLS),
         line=np.empty(len(is_continuous) + 1),
+        cholesky=np.empty((min(len(names), MOST_AXES),) * 2),
+        factored=np.full(MOST_AXES + 1, DISCRETE),
         work=work,
     )
 
@@ -104,19 +111,25 @@ def sort_out(regressor: Regressor, variables: Ints) -> tuple[int, int]:
 
 
 @helper
+def _are_complete(regressor: Regressor, members: int) -> bool:
+    found = True
+    for place in range(members):
+        found &= not regressor.has_missing[regressor.members[place]]
+    return found
+
+
+@helper
 def tabulate(regressor: Regressor, members: int, strata: int) -> int:
     """Fill `squares`, leaving room for one more. Returns the number of strata: 0 if too many."""
-    side, count, is_complete = members + 1, 1, True
+    side, count = members + 1, 1
     for variable in regressor.strata[:strata]:
         count *= regressor.sizes[variable]
         if count > _MOST_CELLS:
             return 0
     if (count + 1) * side * side > len(regressor.squares):
         return 0
-    for variable in regressor.members[:members]:
-        is_complete &= not regressor.has_missing[variable]
     squares = regressor.squares
-    if is_complete and not strata:
+    if not strata and _are_complete(regressor, members):
         regressor.work[0] += side * side * side
         squares[0] = regressor.total
         for row in range(1, side):
@@ -170,31 +183,70 @@ def partial_out(regressor: Regressor, start: int, side: int, first: int, stop: i
             for row in range(column + 1, side):
                 slope = squares[start + row * side + column] / pivot
                 for other in range(column + 1, row + 1):
-                    squares[start + row * side + other] -= (
-                        slope * squares[start + other * side + column]
-                    )
+                    above = squares[start + other * side + column]
+                    squares[start + row * side + other] -= slope * above
     return rank
 
 
-@helper
-def family_fit(regressor: Regressor, family: Ints) -> tuple[float, int]:
-    """The log-likelihood of a continuous child, which comes first, and its free parameters.
+@section
+def _residual_from_scatter(regressor: Regressor, members: int) -> float:
+    """What is left of the child's scatter, by a Cholesky decomposition, a row at a time.
 
-    A stratum that is too thin for a regression of its own is scored as if there were no parents.
-    One with no noise would score without bound, so it gets the noise of a few imagined cases.
+    A search tries many last parents after the same first ones, whose rows are therefore kept.
     """
+    lower, slots, left, first = regressor.cholesky, regressor.factored, 0.0, 0
+    while first < members and slots[first] == regressor.slots[regressor.members[first]]:
+        first += 1
+    for row in range(first, members + 1):
+        slots[row] = regressor.slots[regressor.members[row]]
+        scatter = regressor.scatter[slots[row]]
+        left = scatter[slots[row]]
+        for column in range(row):
+            cell = scatter[slots[column]]
+            for earlier in range(column):
+                cell -= lower[row, earlier] * lower[column, earlier]
+            lower[row, column] = cell = cell * lower[column, column]
+            left -= cell * cell
+        left = left if left > COLLINEAR * scatter[slots[row]] else 0.0
+        lower[row, row] = 1 / math.sqrt(left) if left else 0.0
+    slots[members + 1] = DISCRETE
+    regressor.work[0] += 4 * (members + 2) ** 2
+    return float(left)
+
+
+@section
+def family_fit(regressor: Regressor, family: Ints) -> tuple[float, int]:
+    """The log-likelihood of a continuous child, which comes first, and its free parameters."""
     members, strata = sort_out(regressor, family[1:])
     regressor.members[members] = family[0]
-    side, count = members + 2, tabulate(regressor, members + 1, strata)
-    if count == 0 or (members and regressor.total < members + 1 + SPARE_CASES):
+    if members and regressor.total < members + 1 + SPARE_CASES:
         return -math.inf, 0
-    overall, total = regressor.variances[regressor.slots[family[0]]], 0.0
+    side, overall = members + 2, regressor.variances[regressor.slots[family[0]]]
+    if not strata and members < len(regressor.cholesky) and _are_complete(regressor, members + 1):
+        residual = _residual_from_scatter(regressor, members)
+        return _stratum_fit(regressor.total, residual, side, overall), side
+    count, total = tabulate(regressor, members + 1, strata), 0.0
     for start in range(0, count * side * side, side * side):
-        cases, last, variance = regressor.squares[start], start + side * side - 1, overall
-        if cases >= members + 1 + SPARE_CASES:
+        cases = regressor.squares[start]
+        if cases > 0:
             partial_out(regressor, start, side, 0, side - 1)
-            variance = regressor.squares[last] / cases
-            if regressor.squares[last] <= COLLINEAR * regressor.line[side - 1]:
-                variance = overall * side / (cases + side)
-        total -= cases * (math.log(2 * math.pi * variance) + 1) / 2
-    return total, count * side
+            residual = regressor.squares[start + side * side - 1]
+            residual = residual if residual > COLLINEAR * regressor.line[side - 1] else 0.0
+            total += _stratum_fit(cases, residual, side, overall)
+    return total if count else -math.inf, count * side
+
+
+@helper
+def _stratum_fit(cases: float, residual: float, parameters: int, overall: float) -> float:
+    """The log-likelihood of one regression, for a child whose own variance is `overall`.
+
+    One with too few cases is scored as if there were no parents. One with no noise would score
+    without bound, so it gets the noise of a few imagined cases.
+    """
+    if cases < parameters - 1 + SPARE_CASES:
+        variance = overall
+    elif residual == 0:
+        variance = overall * parameters / (cases + parameters)
+    else:
+        variance = residual / cases
+    return -cases * (math.log(2 * math.pi * variance) + 1) / 2

@@ -9,6 +9,9 @@ import pytest
 from scipy import stats
 
 import pgm
+from pgm.bayesnet.structure.regressor import regressor_for
+from pgm.bayesnet.structure.scores import Score, regression_score
+from pgm.data.encoding import read_cases
 from tests.reference.mixed import public_network, random_network
 
 
@@ -149,3 +152,17 @@ def test_columns_that_cannot_be_used_are_named():
         pgm.learn_structure(rows, score="bdeu")
     with pytest.raises(pgm.InvalidInput, match="no continuous parent"):
         pgm.learn_structure(rows.assign(Sign=rows["N0"] > 0), required="N0 -> Sign")
+
+
+def test_a_regression_does_not_depend_on_the_ones_before_it(both_ways):
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((50, 5)) @ rng.standard_normal((5, 5))
+    cases = read_cases(pd.DataFrame(values), continuous=())
+    regressor = regressor_for(cases, np.zeros(1, np.int64))
+    for _ in range(200):
+        child, *parents = family = rng.permutation(5)[: rng.integers(1, 6)]
+        design = np.column_stack([np.ones(50), values[:, parents]])
+        (residual,) = np.linalg.lstsq(design, values[:, child])[1]
+        expected = -25 * (np.log(2 * np.pi * residual / 50) + 1)
+        found = regression_score.sized(100)(Score(0.0), regressor, family)
+        assert found == pytest.approx(expected)
