@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pgm.core.independence import Independence, Statements, as_statements
+from pgm.core.names import NameSet
 from pgm.runtime.errors import Advice
 from pgm.runtime.memory import require_memory
 
@@ -48,7 +49,8 @@ def graphoid_closure(premises: Statements, positive: bool = False) -> GraphoidCl
     (5, Deduction(statement=A ⟂ B,C, axiom='contraction', sources=(A ⟂ B, A ⟂ C | B)))
     """
     steps = [Deduction(premise, "premise") for premise in _few(premises)]
-    known, by_left_side = {step.statement for step in steps}, defaultdict(list)
+    known = {step.statement for step in steps}
+    by_left_side: dict[NameSet, list[Independence]] = defaultdict(list)
     for step in steps:  # The list grows as we go.
         for statement in step.statement, step.statement.symmetry():
             found = list(_from_one(statement))
