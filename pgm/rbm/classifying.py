@@ -12,8 +12,7 @@ from pgm.core.variable import Variable
 from pgm.data.cases import state_type
 from pgm.data.decoding import as_prediction
 from pgm.data.frames import UserTable, as_table
-from pgm.data.matching import evidence_columns
-from pgm.data.matrix import Data, Matrix, as_named, is_table, read_matrix
+from pgm.data.matrix import Data, Matrix, is_table, read_matrix
 from pgm.rbm.engine.incomplete import shared_states, state_probabilities
 from pgm.rbm.rows import by_blocks
 from pgm.runtime.arrays import Array, Floats
@@ -43,7 +42,8 @@ def probabilities(rbm: RBM, data: Data, unit: Variable, ignore: Names) -> tuple[
         rows = read_matrix(data, layer.names)  # It may be far too large to copy as a whole.
         rows.check(binary=True, missing=True, unread=own)
     else:
-        rows = layer.read_table(*table_without(rbm, data, unit, ignore), missing=True, whole=False)
+        table, columns = layer.find_columns(data, ignore, unit.name)
+        rows = layer.read_table(table, columns, missing=True, whole=False)
 
     def weigh(values: Array) -> Floats:
         states = rbm._inward(values).copy()
@@ -51,14 +51,6 @@ def probabilities(rbm: RBM, data: Data, unit: Variable, ignore: Names) -> tuple[
         return state_probabilities(layers, states, own)
 
     return by_blocks(rbm, Matrix(rows.values), weigh, width=shared_states(layers)), rows
-
-
-def table_without(
-    rbm: RBM, data: Data, unit: Variable, ignore: Names
-) -> tuple[UserTable, dict[str, int]]:
-    """The rows as a table, and the column of each visible unit but this one that has one."""
-    table = as_table(as_named(data, rbm.visible_names))
-    return table, evidence_columns(table, rbm.visible_names, ignore, unread=[unit.name])
 
 
 def as_frame(found: Floats, rows: Matrix, unit: Variable) -> pd.DataFrame:

@@ -73,12 +73,19 @@ class DiscreteRBM(RBM, DiscreteModel):
         return self._by_either("predict", rows, target, impossible, ignore, unseen)
 
     def log_likelihood(
-        self, rows: Data, *, impossible: str = "error", ignore: Names = (), unseen: Unseen = "error"
+        self,
+        rows: Data,
+        *,
+        impossible: Impossible = "error",
+        ignore: Names = (),
+        unseen: Unseen = "error",
     ) -> Any:
-        """As `RBM.log_likelihood`."""
-        from pgm.model.rows import table_for
+        """As `RBM.log_likelihood`, with `unseen` as for any model."""
+        if unseen != "error":
+            from pgm.model.rows import table_for
 
-        return super().log_likelihood(rows if unseen == "error" else table_for(self, rows, unseen))
+            rows = table_for(self, rows, unseen)
+        return super().log_likelihood(rows, impossible=impossible, ignore=ignore)
 
     def _by_either(
         self, method: str, rows: Data, target: Any, impossible: str, ignore: Names, unseen: Unseen
@@ -92,7 +99,9 @@ class DiscreteRBM(RBM, DiscreteModel):
             visible_only &= all(rows.find(name) is None for name in self.hidden_names)
         try:
             if visible_only:
-                return getattr(RBM, method)(self, rows, target, ignore=ignore)
+                return getattr(RBM, method)(
+                    self, rows, target, impossible=impossible, ignore=ignore
+                )
         except TooLarge:
             if self.weights.all():  # Only zeros could let elimination through.
                 raise

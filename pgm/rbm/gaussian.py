@@ -10,7 +10,6 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -264,10 +263,8 @@ def _measurements(rbm: GaussianRBM, given: Given) -> tuple[Floats, dict[str, Any
         unit = rbm.variables[name]
         if isinstance(unit, Variable):
             states[unit.name] = value
-        elif isinstance(value, Real) and abs(float(value)) <= LARGEST_PARAMETER:
-            values[rbm._visible.numbers[unit.name]] = value
+        elif abs(number := unit.value(value)) <= LARGEST_PARAMETER:
+            values[rbm._visible.numbers[unit.name]] = number
         else:
-            raise InvalidInput(
-                f"{unit.name} is Gaussian, so it takes a finite number, not {value!r}"
-            )
+            raise InvalidInput(f"{unit.name} takes a finite number within ±{LARGEST_PARAMETER:g}")
     return values, states

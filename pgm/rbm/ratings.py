@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 
-from pgm.core.evidence import Given, Likelihood
+from pgm.core.evidence import Given, Likelihood, observed_in
 from pgm.core.factor import Factor
-from pgm.core.names import ByName, Names, as_mapping, as_names
+from pgm.core.names import ByName, Names, as_mapping, as_names, known_name
 from pgm.core.variable import Variable
 from pgm.data.matrix import Data, Matrix, is_table, read_columns, row_blocks
 from pgm.data.ratings import read_ratings
 from pgm.inference.sampling.ais import Estimate
-from pgm.rbm.engine.enumeration import log_partition
 from pgm.rbm.engine.kinds import sigmoid, softplus
 from pgm.rbm.engine.layers import Layers
 from pgm.rbm.engine.ratings import (
@@ -28,12 +27,13 @@ from pgm.rbm.engine.ratings import (
 )
 from pgm.rbm.rbm import RBM
 from pgm.rbm.rows import gathered
-from pgm.rbm.scores import estimated_sum
+from pgm.rbm.scores import Summed
 from pgm.rbm.visible import Readout
 from pgm.runtime.arrays import Array, Floats
 from pgm.runtime.errors import Advice, InvalidInput, TooLarge
 from pgm.runtime.memory import FEWER_ROWS, require_memory
-from pgm.runtime.rng import settle_seed
+
+_OF_ALL_UNITS = ("estimate_log_partition", "estimate_missing")  # no use for one row's machine
 
 
 class RatingsRBM(RBM):
@@ -70,9 +70,9 @@ class RatingsRBM(RBM):
 
     def query(self, targets: Names, given: Given = None, likelihood: Likelihood = None) -> Factor:
         """The targets' distribution, in the machine of the targets and the units with evidence."""
-        named = [*as_names(targets, "the targets")]
-        for evidence in given, likelihood:
-            named += [] if evidence is None else as_mapping(evidence, "evidence is a mapping")
+        given = observed_in(given)  # A unit that is not rated is no part of the machine.
+        soft = {} if likelihood is None else as_mapping(likelihood, "evidence is a mapping")
+        named = [*as_names(targets, "the targets"), *given, *soft]
         units = {self.variables[name].name for name in named} - set(self.hidden_names)
         found: Factor = self.restricted_to(units).query(targets, given, likelihood)
         return found
@@ -100,20 +100,10 @@ class RatingsRBM(RBM):
         return Estimate(means, 0 * means)
 
     def _probabilities(self, rows: Data, unit: Variable, ignore: Names) -> tuple[Floats, Matrix]:
-        from pgm.rbm.classifying import table_without
-
-        number = self._visible.numbers[unit.name]
-        if is_table(rows):
-            table, columns = table_without(self, rows, unit, ignore)
-            values = np.full((len(table.frame), len(self.visible_names)), np.nan)
-            known = read_columns(table, columns).values if columns else values[:, :0]
-            values[:, [self._visible.numbers[name] for name in columns]] = known
-            rows = Matrix(values, self.visible_names, table.frame.index)
-        ratings = read_ratings(rows, self.visible_names)
-        coded = ratings.without(number).coded(self._scale)
+        coded, source = self._read(rows, ignore, unit.name)
         require_memory(48.0 * coded.shape[0] * len(self.hidden_bias), "the result", FEWER_ROWS)
-        found = next_rating(self._tables, self._fields(coded), np.array([number]))
-        return found[:, 0], ratings.source
+        number = np.array([self._visible.numbers[unit.name]])
+        return next_rating(self._tables, self._fields(coded), number)[:, 0], source
 
     def free_energy(self, visible: Data) -> Any:
         """The free energy of each row in its own machine."""
@@ -128,35 +118,16 @@ class RatingsRBM(RBM):
 
         return self._by_blocks(visible, score)
 
-    def log_likelihood(self, rows: Data, *, impossible: str = "error", ignore: Names = ()) -> Any:
-        """The exact log probability of each row's ratings in its own machine."""
+    def _log_likelihoods(self, rows: Data, ignore: Names, summed: Summed) -> Estimate[Any]:
+        """Each row's machine has a log Z of its own."""
+        coded, source = self._read(rows, ignore)
         try:
-            return self._log_likelihoods(rows, lambda own: Estimate(log_partition(own), 0)).value
+            totals = np.array([tuple(summed(own)) for own in self._machines(coded)]).reshape(-1, 2)
         except TooLarge as error:
-            ways = (way for way in error.advice if way.function == "estimate_log_likelihood")
+            ways = (way for way in error.advice if way.function not in _OF_ALL_UNITS)
             raise TooLarge(error.reason, *ways) from None
-
-    def estimate_log_likelihood(
-        self,
-        rows: Data,
-        *,
-        runs: int = 128,
-        steps: int | None = None,
-        seed: int | None = None,
-        check: bool = True,
-    ) -> Estimate[Any]:
-        """`log_likelihood` at any size. Each row's machine takes an annealing of its own."""
-        summed = partial(estimated_sum, runs=runs, steps=steps, seed=settle_seed(seed), check=check)
-        return self._log_likelihoods(rows, summed)
-
-    def _log_likelihoods(
-        self, rows: Data, summed: Callable[[Layers], Estimate[float]]
-    ) -> Estimate[Any]:
-        ratings = read_ratings(rows, self.visible_names)
-        coded = ratings.coded(self._scale)
-        totals = np.array([tuple(summed(own)) for own in self._machines(coded)]).reshape(-1, 2)
         logs = -self._free_energies(coded) - totals[:, 0]
-        return Estimate(ratings.source.like(logs), ratings.source.like(totals[:, 1]))
+        return Estimate(source.like(logs), source.like(totals[:, 1]))
 
     def _machines(self, rows: Any) -> Iterator[Layers]:
         layers = self._layers
@@ -204,6 +175,23 @@ class RatingsRBM(RBM):
         self, data: Data, work: Callable[[Any], Array], names: Sequence[str] = (), width: int = 0
     ) -> Any:
         """As `rows.by_blocks`, with each block a sparse matrix of the positions of its ratings."""
-        ratings = read_ratings(data, self.visible_names)
-        coded, width = ratings.coded(self._scale), max(width, len(self.hidden_names))
-        return ratings.source.like(gathered(coded, row_blocks(coded.shape[0], width), work), names)
+        (coded, source), width = self._read(data), max(width, len(self.hidden_names))
+        return source.like(gathered(coded, row_blocks(coded.shape[0], width), work), names)
+
+    def _read(
+        self, data: Data, ignore: Names = (), target: str | None = None
+    ) -> tuple[Any, Matrix]:
+        """The positions of the ratings, less the target's and those to ignore, and the rows."""
+        layer, ignore = self._visible, as_names(ignore, "ignore")
+        left_out = [*ignore, target] if target else ignore
+        if left_out and is_table(data):
+            table, columns = layer.find_columns(data, ignore, target)
+            values = np.full((len(table.frame), len(layer.names)), np.nan)
+            if columns:
+                places = [layer.numbers[name] for name in columns]
+                values[:, places] = read_columns(table, columns).values
+            data, left_out = Matrix(values, layer.names, table.frame.index), ()
+        ratings = read_ratings(data, layer.names)
+        for name in left_out:
+            ratings = ratings.without(layer.numbers[known_name(name, layer.numbers)])
+        return ratings.coded(self._scale), ratings.source

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ from pgm.rbm.training.hyperparameters import Hyperparameters
 from pgm.rbm.units import checked_parameters, declared_layer, hidden_names_beside, unit_names
 from pgm.rbm.visible import VisibleLayer
 from pgm.runtime.arrays import Array, Floats
+from pgm.runtime.rng import settle_seed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -339,6 +340,7 @@ class RBM(Model):
         """
         from pgm.rbm import classifying
 
+        _check_impossible(impossible)
         unit = classifying.visible_target(self, target)
         return classifying.as_frame(*self._probabilities(rows, unit, ignore), unit)
 
@@ -348,6 +350,7 @@ class RBM(Model):
         """Each row's most probable state of the target, by `predict_proba`."""
         from pgm.rbm import classifying
 
+        _check_impossible(impossible)
         unit = classifying.visible_target(self, target)
         return classifying.as_labels(*self._probabilities(rows, unit, ignore), unit, rows)
 
@@ -373,11 +376,13 @@ class RBM(Model):
         """Σᵢ log p(vᵢ | the other visible units) for each row: exact, and with no need of Z."""
         return scores.pseudo_log_likelihood(self, visible)
 
-    def log_likelihood(self, rows: Data, *, impossible: str = "error", ignore: Names = ()) -> Any:
+    def log_likelihood(
+        self, rows: Data, *, impossible: Impossible = "error", ignore: Names = ()
+    ) -> Any:
         """The exact log probability, or log density, of each row's visible units.
 
-        Missing values are summed out. No row is impossible and no other column is read, so
-        `impossible` and `ignore` change nothing.
+        Missing values are summed out, and so are the units in `ignore`. No other column is read.
+        Every row is possible, so `impossible` has nothing to act on.
 
         Raises:
             TooLarge: Unless a binary layer has at most 25 units.
@@ -385,7 +390,8 @@ class RBM(Model):
         >>> pgm.RBM([[np.log(5)]], [0], [0]).log_likelihood([[1], [0], [np.nan]]).round(3) + 0
         array([-0.288, -1.386,  0.   ])
         """
-        return scores.log_likelihood(self, rows)
+        _check_impossible(impossible)
+        return self._log_likelihoods(rows, ignore, partial(scores.exact_sum, self)).value
 
     def estimate_log_likelihood(
         self,
@@ -400,7 +406,12 @@ class RBM(Model):
 
         All rows share the error in log Z, so averaging over rows does not shrink it.
         """
-        return scores.estimate_log_likelihood(self, rows, runs, steps, seed, check)
+        seed = settle_seed(seed)
+        summed = partial(scores.estimated_sum, runs=runs, steps=steps, seed=seed, check=check)
+        return self._log_likelihoods(rows, (), summed)
+
+    def _log_likelihoods(self, rows: Data, ignore: Names, summed: scores.Summed) -> Estimate[Any]:
+        return scores.log_likelihoods(self, rows, ignore, summed)
 
     def estimate_missing(
         self, rows: Data, *, chains: int = 16, steps: int = 200, seed: int | None = None
@@ -469,3 +480,10 @@ class RBM(Model):
         kind = kinds.replace("gaussian", "Gaussian") if isinstance(kinds, str) else "mixed"
         sizes = f"{len(self.visible_names):,} {kind} visible and {len(self.hidden_names):,} hidden"
         return f"<RBM{title} with {sizes} units>"
+
+
+def _check_impossible(impossible: Impossible) -> None:
+    if impossible != "error":  # The check loads pandas, which rows in an array do not need.
+        from pgm.model.rows import check_impossible
+
+        check_impossible(impossible)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pgm.core.names import Names
 from pgm.data.matrix import Data, Matrix
 from pgm.inference.sampling.ais import Estimate, anneal
 from pgm.rbm.engine import layers as engine
@@ -22,10 +22,12 @@ from pgm.runtime.arrays import Array, Floats
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, InvalidInput
 from pgm.runtime.memory import require_memory
-from pgm.runtime.rng import settle_seed
 
 if TYPE_CHECKING:
     from pgm.rbm.rbm import RBM
+
+Summed = Callable[[Layers], Estimate[float]]
+"""A way to find log Z: `exact_sum` or `estimated_sum`."""
 
 _MOST_EXACT_WORK = 2**22  # terms for one row, which take a few times as long as its chains would
 
@@ -65,22 +67,30 @@ def pseudo_log_likelihood(rbm: RBM, visible: Data) -> Any:
     return by_blocks(rbm, rbm._visible.read(visible, whole=True), score)
 
 
-def log_likelihood(rbm: RBM, rows: Data) -> Any:
-    """log p(v), with log Z by enumeration."""
-    matrix = rbm._visible.read(rows, missing=True, whole=True)
-    total = Estimate(rbm._log_layer_total, 0.0)
-    logs = _log_likelihoods(rbm, matrix, total, lambda rest: Estimate(log_partition(rest), 0))
-    return logs.value
+def log_likelihoods(rbm: RBM, rows: Data, ignore: Names, summed: Summed) -> Estimate[Any]:
+    """log p(v). `summed` finds log Z, and the same for the units that a row leaves free."""
+    matrix = rbm._visible.read(rows, missing=True, whole=True, ignore=ignore)
+    layers, unseen = rbm._layers, np.full(len(rbm.hidden_bias), np.nan)
+    total = summed(layers)
+
+    def score(rows: Array) -> Array:
+        states = rbm._inward(rows)
+        missing, errors = np.isnan(states), np.zeros(len(rows))
+        logs = -engine.free_energy(layers, np.where(missing, 0, states))
+        for row in np.flatnonzero(missing.any(axis=1)):
+            clamped = clamp(layers, np.concatenate([states[row], unseen]))
+            rest = summed(clamped.layers)
+            logs[row], errors[row] = clamped.log_offset + rest.value, rest.error
+        logs -= total.value + ~missing @ rbm._log_scales
+        return np.stack([logs, np.hypot(errors, total.error)], axis=1)
+
+    both = by_blocks(rbm, Matrix(matrix.values), score)
+    return Estimate(matrix.like(both[:, 0]), matrix.like(both[:, 1]))
 
 
-def estimate_log_likelihood(
-    rbm: RBM, rows: Data, runs: int, steps: int | None, seed: int | None, check: bool
-) -> Estimate[Any]:
-    """log p(v), with log Z by annealing."""
-    matrix = rbm._visible.read(rows, missing=True, whole=True)
-    seed = settle_seed(seed)
-    summed = partial(estimated_sum, runs=runs, steps=steps, seed=seed, check=check)
-    return _log_likelihoods(rbm, matrix, summed(rbm._layers), summed)
+def exact_sum(rbm: RBM, layers: Layers) -> Estimate[float]:
+    """log Z of some of the machine's layers, by enumeration. That of them all is remembered."""
+    return Estimate(rbm._log_layer_total if layers is rbm._layers else log_partition(layers), 0.0)
 
 
 def estimated_sum(
@@ -117,27 +127,3 @@ def estimate_missing(
 
     both = by_blocks(rbm, Matrix(matrix.values), fill, width=width)
     return Estimate(*(matrix.like(both[:, part], readout.names) for part in (0, 1)))
-
-
-def _log_likelihoods(
-    rbm: RBM, matrix: Matrix, total: Estimate[float], summed: Callable[[Layers], Estimate[float]]
-) -> Estimate[Any]:
-    """`total` is log Z, and `summed` finds it for the units that a row leaves free."""
-    layers, unseen = rbm._layers, np.full(len(rbm.hidden_bias), np.nan)
-
-    def score(rows: Array) -> Array:
-        states = rbm._inward(rows)
-        missing = np.isnan(states)
-        logs, errors = (
-            -engine.free_energy(layers, np.where(missing, 0, states)),
-            np.zeros(len(rows)),
-        )
-        for row in np.flatnonzero(missing.any(axis=1)):
-            clamped = clamp(layers, np.concatenate([states[row], unseen]))
-            rest = summed(clamped.layers)
-            logs[row], errors[row] = clamped.log_offset + rest.value, rest.error
-        logs -= total.value + ~missing @ rbm._log_scales
-        return np.stack([logs, np.hypot(errors, total.error)], axis=1)
-
-    both = by_blocks(rbm, Matrix(matrix.values), score)
-    return Estimate(matrix.like(both[:, 0]), matrix.like(both[:, 1]))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgm.core.continuous import Continuous
+from pgm.core.names import Names, as_names
 from pgm.core.variable import Variable
 from pgm.data.matrix import (
     Data,
@@ -130,19 +131,38 @@ class VisibleLayer(Immutable):
 
     # Between the user's rows and values
 
-    def read(self, data: Data, missing: bool = False, whole: bool = False) -> Matrix:
-        """The values of the user's rows, checked as `Matrix.check` describes."""
-        if len(self.gaussian) in (0, len(self.names)) and not self.categorical:
+    def read(
+        self, data: Data, missing: bool = False, whole: bool = False, ignore: Names = ()
+    ) -> Matrix:
+        """The values of the user's rows, checked as `Matrix.check` describes.
+
+        The units in `ignore` are missing in every row.
+        """
+        ignore = as_names(ignore, "ignore")
+        if len(self.gaussian) in (0, len(self.names)) and not (self.categorical or ignore):
             rows = read_matrix(data, self.names)
             rows.check(not self.gaussian, missing, whole)
             return rows
         if isinstance(data, Matrix):  # It has been read already.
             return data
+        table, columns = self.find_columns(data, ignore)
+        rows = self.read_table(table, columns, missing, whole)
+        return rows if is_table(data) else rows._replace(index=None, single=np.ndim(data) == 1)
+
+    def find_columns(
+        self, data: Data, ignore: Names, target: str | None = None
+    ) -> tuple[UserTable, dict[str, int]]:
+        """The rows as a table, and the position in it of each unit that is to be read.
+
+        Every unit needs a column, unless the caller leaves some out: a target, or those to ignore.
+        """
         from pgm.data.frames import as_table
+        from pgm.data.matching import evidence_columns
 
         table = as_table(as_named(data, self.names))
-        rows = self.read_table(table, required_columns(table, self.names), missing, whole)
-        return rows if is_table(data) else rows._replace(index=None, single=np.ndim(data) == 1)
+        if target is None and not ignore:
+            return table, required_columns(table, self.names)
+        return table, evidence_columns(table, self.names, ignore, [target] if target else [])
 
     def read_table(
         self, table: UserTable, columns: Mapping[str, int], missing: bool, whole: bool
