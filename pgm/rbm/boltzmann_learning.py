@@ -24,7 +24,8 @@ from pgm.runtime.memory import require_memory
 from pgm.runtime.progress import Progress
 from pgm.runtime.rng import generator
 
-_MOST_EXACT_WORK = 2**16 * 40  # states × (units + patterns of missing values), for "auto"
+_MOST_EXACT_UNITS = 16  # for "auto"
+_MOST_EXACT_WORK = 2**16 * 40  # the same in states × (units + patterns of missing values)
 _CHAINS, _CLAMPED_SWEEPS = 100, 3
 _MOMENTUM = 0.9
 
@@ -52,22 +53,23 @@ def learn(
     np.copyto(rows[:, : data.shape[1]], data, "unsafe", where=data == data)
     means = ((rows == 1).sum(axis=0) + 1) / ((rows >= 0).sum(axis=0) + 2)
     # Hidden units start well away from zero weights, which are a saddle or a local optimum.
-    weights = np.triu(rng.normal(0, 3 / count**0.5, (count, count)), 1) * (
-        np.arange(count) >= data.shape[1]
-    )
+    weights = np.triu(rng.normal(0, 3 / count**0.5, (count, count)), 1)
+    weights[:, : data.shape[1]] = 0
     weights += weights.T
     start = weights + np.diag(log_odds(means) - weights @ means)
-    if method == "auto":
-        quick = (
-            count <= 16
-            and 2**count * (count + len(np.unique(rows < 0, axis=0))) <= _MOST_EXACT_WORK
-        )
-        method = "exact" if quick else "pcd"
-    if method == "exact":
+    if method == "exact" or (method == "auto" and _is_quick_to_sum(rows)):
         matrix = _by_exact_likelihood(rows, start, decay)
     else:
         matrix = _by_chains(rows, start, means, decay, as_count(updates, "updates"), rate, rng)
     return _off_diagonal(matrix), matrix.diagonal()
+
+
+def _is_quick_to_sum(rows: Array) -> bool:
+    count = rows.shape[1]
+    if count > _MOST_EXACT_UNITS:
+        return False
+    patterns = len(np.unique(rows == UNOBSERVED, axis=0))
+    return bool(2**count * (count + patterns) <= _MOST_EXACT_WORK)
 
 
 def _off_diagonal(matrix: Floats) -> Floats:
@@ -116,10 +118,8 @@ def _by_chains(
     unobserved = rows == UNOBSERVED
     rows[unobserved] = rng.integers(2, size=np.count_nonzero(unobserved), dtype=np.int8)
     chains, velocity = rows[rng.integers(len(rows), size=_CHAINS)], np.zeros_like(matrix)
-    sweep, all_free = (
-        _sweep.sized(updates * chains.size * len(matrix)),
-        np.ones(chains.shape, np.bool_),
-    )
+    sweep = _sweep.sized(updates * chains.size * len(matrix))
+    all_free = np.ones(chains.shape, np.bool_)
     with Progress("Training", updates) as progress:
         for update in range(updates):
             picks = rng.integers(len(rows), size=_CHAINS)

@@ -46,7 +46,7 @@ def probabilities(rbm: RBM, data: Data, unit: Variable, ignore: Names) -> tuple[
         rows = layer.read_table(table, columns, missing=True, whole=False)
 
     def weigh(values: Array) -> Floats:
-        states = rbm._inward(values).copy()
+        states = rbm._to_layers(values).copy()
         states[:, own] = np.nan
         return state_probabilities(layers, states, own)
 

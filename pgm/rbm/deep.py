@@ -141,7 +141,7 @@ def _codes(machine: RBM, dataset: Dataset, seed: int) -> Dataset:
     gibbs = sampler(machine, seed)
 
     def encoded(rows: Array) -> Array:
-        columns = machine._inward(rows)
+        columns = machine._to_layers(rows)
         if (missing := np.isnan(columns)).any():
             means, _ = sampled_means(gibbs, columns, chains=2, steps=20, readout=np.asarray)
             columns = np.where(missing, means, columns)

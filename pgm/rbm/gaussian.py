@@ -220,7 +220,9 @@ def _sample(
     require_memory(size, "drawing", Advice("draw fewer rows at a time"))
     rows = clamped.completed(*draw_exactly(clamped.layers, count, generator(seed)))
     visible, hidden = np.hsplit(rows, [len(rbm.weights)])
-    visible = np.where(np.isnan(observed), rbm._visible.collapsed(rbm._outward(visible)), observed)
+    visible = np.where(
+        np.isnan(observed), rbm._visible.collapsed(rbm._from_layers(visible)), observed
+    )
     cells: dict[str, Any] = {}
     for unit, values in zip(rbm.variables.values(), [*visible.T, *hidden.T], strict=True):
         cells[unit.name] = labelled(unit, values.astype(int)) if type(unit) is Variable else values
@@ -250,7 +252,7 @@ def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Cl
             bias[layer.columns(unit.name)] += logs[1] - logs[0]
             log_offset += logs[0]
     on_hidden = Evidence(evidence.states[count:], weights[domain.state_starts[count] :])
-    (columns,), tilted = rbm._inward(observed[None]), rbm._layers._replace(visible_bias=bias)
+    (columns,), tilted = rbm._to_layers(observed[None]), rbm._layers._replace(visible_bias=bias)
     clamped = domain.possible(clamp_evidence(tilted, on_hidden, columns), evidence)
     log_offset += clamped.log_offset + rbm._log_scales[np.isnan(columns)].sum()
     return clamped._replace(log_offset=float(log_offset)), observed

@@ -36,13 +36,13 @@ def generate(rbm: RBM, n: int, given: Any, steps: int, seed: int | None, check: 
     size = 32.0 * n * sum(rbm.weights.shape)
     require_memory(size, f"generating {n:,} rows", Advice("ask for fewer at a time"))
     fixed, hidden = _held_values(rbm, given)
-    columns = rbm._inward(fixed).repeat(max(n, 1), axis=0)
+    columns = rbm._to_layers(fixed).repeat(max(n, 1), axis=0)
     free, layers = np.isnan(columns[0]), clamp(rbm._layers, np.append(columns[0], hidden)).layers
     if can_enumerate(layers):
         columns[:n, free] = draw_exactly(layers, n, generator(seed))[0]
     else:
         columns[:n, free] = _by_chains(layers, n, steps, seed, check)
-    drawn = layer.collapsed(rbm._outward(columns[:n]))
+    drawn = layer.collapsed(rbm._from_layers(columns[:n]))
     return layer.labelled(np.where(np.isnan(fixed), drawn, fixed))
 
 

@@ -466,12 +466,12 @@ class RBM(Model):
         """What each column adds to a log partition in the data's units."""
         return np.log(self._scales)
 
-    def _inward(self, values: Array) -> Floats:
+    def _to_layers(self, values: Array) -> Floats:
         """Rows of visible values as the columns of `_layers`."""
         columns = self._visible.expanded(np.asarray(values, np.float64))
         return columns if self.visible_scale is None else (columns - self._centres) / self._scales
 
-    def _outward(self, columns: Floats) -> Floats:
+    def _from_layers(self, columns: Floats) -> Floats:
         """The columns of `_layers` in the data's units."""
         return columns if self.visible_scale is None else self._centres + self._scales * columns
 

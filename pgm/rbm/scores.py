@@ -44,7 +44,7 @@ def energy(rbm: RBM, visible: Data, hidden: Data) -> Any:
     hiddens = np.broadcast_to(codes.values, (count, len(rbm.hidden_bias)))
     energies = np.empty(count)
     for block in Matrix(visibles).blocks(len(rbm.hidden_bias)):
-        states = rbm._inward(visibles[block])
+        states = rbm._to_layers(visibles[block])
         fields = states @ layers.weights + layers.hidden_bias
         energies[block] = 0.0 - own_log_weights(layers, states) - (fields * hiddens[block]).sum(1)
     return (codes if rows.single or counts[0] != len(energies) else rows).like(energies)
@@ -53,7 +53,7 @@ def energy(rbm: RBM, visible: Data, hidden: Data) -> Any:
 def free_energy(rbm: RBM, visible: Data) -> Any:
     """The energy with the hidden layer summed out."""
     rows = rbm._visible.read(visible)
-    return by_blocks(rbm, rows, lambda v: engine.free_energy(rbm._layers, rbm._inward(v)))
+    return by_blocks(rbm, rows, lambda v: engine.free_energy(rbm._layers, rbm._to_layers(v)))
 
 
 def pseudo_log_likelihood(rbm: RBM, visible: Data) -> Any:
@@ -61,7 +61,7 @@ def pseudo_log_likelihood(rbm: RBM, visible: Data) -> Any:
     firsts = rbm._visible.starts[:-1]
 
     def score(rows: Array) -> Array:
-        logs = conditional_logs(rbm._layers, rbm._inward(rows), firsts)
+        logs = conditional_logs(rbm._layers, rbm._to_layers(rows), firsts)
         return np.asarray((logs - rbm._log_scales[firsts]).sum(axis=1))
 
     return by_blocks(rbm, rbm._visible.read(visible, whole=True), score)
@@ -74,7 +74,7 @@ def log_likelihoods(rbm: RBM, rows: Data, ignore: Names, summed: Summed) -> Esti
     total = summed(layers)
 
     def score(rows: Array) -> Array:
-        states = rbm._inward(rows)
+        states = rbm._to_layers(rows)
         missing, errors = np.isnan(states), np.zeros(len(rows))
         logs = -engine.free_energy(layers, np.where(missing, 0, states))
         for row in np.flatnonzero(missing.any(axis=1)):
@@ -112,16 +112,16 @@ def estimate_missing(
     width = shared_states(layers) or chains * max(rbm.weights.shape)
     require_memory(64.0 * width, "the chains of one row", Advice("run fewer", chains=...))
 
-    def outward(means: Floats) -> Floats:
-        return readout(rbm._outward(means))
+    def read_out(means: Floats) -> Floats:
+        return readout(rbm._from_layers(means))
 
     def fill(rows: Array) -> Array:
-        states, known = rbm._inward(rows), readout(rbm._visible.expanded(rows))
+        states, known = rbm._to_layers(rows), readout(rbm._visible.expanded(rows))
         means, errors = np.zeros((2, *known.shape))
         exact = (exact_work(layers, states) <= _MOST_EXACT_WORK) | bool(shared_states(layers))
-        means[exact] = outward(exact_means(layers, states[exact]))
+        means[exact] = read_out(exact_means(layers, states[exact]))
         if not exact.all():
-            found = sampled_means(gibbs, states[~exact], chains, steps, outward)
+            found = sampled_means(gibbs, states[~exact], chains, steps, read_out)
             means[~exact], errors[~exact] = found
         return np.stack([np.where(np.isnan(known), means, known), errors * np.isnan(known)], axis=1)
 

@@ -87,10 +87,8 @@ class RBMTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         rows: Data = self._checked(data, reset=not hasattr(self, "rbm_"))
         options = Hyperparameters.of(self.get_params() | changes)
         if training is None:
-            hidden, start = (
-                as_count(self.n_components, "n_components"),
-                getattr(self, "rbm_", self.start),
-            )
+            hidden = as_count(self.n_components, "n_components")
+            start = getattr(self, "rbm_", self.start)
             if hasattr(self, "feature_names_in_"):
                 names = tuple(self.feature_names_in_)
                 if names != getattr(start, "visible_names", names):

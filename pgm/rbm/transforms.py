@@ -54,7 +54,7 @@ def sample_hidden(rbm: RBM, visible: Data, seed: int | None) -> Any:
 
     def draw(rows: Array) -> Array:
         backend = gibbs.backend
-        return backend.numpy(gibbs.draw_hidden(backend.array(rbm._inward(rows))))
+        return backend.numpy(gibbs.draw_hidden(backend.array(rbm._to_layers(rows))))
 
     return by_blocks(rbm, rbm._visible.read(visible), draw, rbm.hidden_names)
 
@@ -71,20 +71,20 @@ def gibbs_steps(rbm: RBM, visible: Data, steps: int, seed: int | None) -> Any:
     """Up and down again, by draws."""
     gibbs, steps = sampler(rbm, seed), as_count(steps, "steps")
     rows = rbm._visible.read(visible)
-    return _drawn(rbm, rows, lambda v: gibbs.run(gibbs.backend.array(rbm._inward(v)), steps))
+    return _drawn(rbm, rows, lambda v: gibbs.run(gibbs.backend.array(rbm._to_layers(v)), steps))
 
 
 def _drawn(rbm: RBM, rows: Matrix, draw: Callable[[Array], Array]) -> Any:
     """A visible row for each of the rows, as the user's labels."""
 
     def values(block: Array) -> Floats:
-        return rbm._visible.collapsed(rbm._outward(draw(block).astype(np.float64)))
+        return rbm._visible.collapsed(rbm._from_layers(draw(block).astype(np.float64)))
 
     return rbm._visible.labelled(by_blocks(rbm, Matrix(rows.values), values), rows)
 
 
 def _hidden_means(rbm: RBM, visible: Array) -> Floats:
-    layers, columns = rbm._layers, rbm._inward(visible)
+    layers, columns = rbm._layers, rbm._to_layers(visible)
     means, open_rows = hidden_means(layers, columns), np.flatnonzero(np.isnan(columns).any(axis=1))
     for part in Matrix(columns[open_rows]).blocks(shared_states(layers)) if len(open_rows) else ():
         means[open_rows[part]] = exact_means(layers, columns[open_rows[part]], of_hidden=True)
@@ -92,4 +92,4 @@ def _hidden_means(rbm: RBM, visible: Array) -> Floats:
 
 
 def _visible_means(rbm: RBM, hidden: Array) -> Array:
-    return rbm._outward(visible_means(rbm._layers, hidden))
+    return rbm._from_layers(visible_means(rbm._layers, hidden))

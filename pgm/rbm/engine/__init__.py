@@ -9,6 +9,7 @@ answers.
 | `layers` | the parameters, free energies, and clamping by evidence |
 | `enumeration`, `split_sums`, `solver` | exact answers, from every state of the smaller layer |
 | `conditionals`, `incomplete` | one unit given the rest; the means of a row's missing units |
+| `ratings` | rows that each have a machine of their own |
 | `block_gibbs`, `jumps` | block Gibbs sampling, and jumps between modes |
 | `chains`, `exploring` | their uses: annealing, and drawing from a large machine |
 | `backend`, `torch_backend` | the matrix products and random draws, on a processor or a GPU |

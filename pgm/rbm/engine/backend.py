@@ -72,9 +72,11 @@ class Backend:
         few_rows.product_transposed.compiled(rows, matrix, out)
         return out
 
-    def standardise(self, rows: Tensor, centre: Tensor, by_row: Tensor, by_column: Tensor) -> None:
-        """Take the centre off each row, and multiply by a factor for each row and each column."""
-        elementwise.standardise.sized(3 * rows.size)(rows, centre, by_row, by_column)
+    def centre_and_scale(
+        self, rows: Tensor, centre: Tensor, by_row: Tensor, by_column: Tensor
+    ) -> None:
+        """In place, take the centre off each row, and scale by row and by column."""
+        elementwise.centre_and_scale.sized(3 * rows.size)(rows, centre, by_row, by_column)
 
     def sigmoid(self, fields: Tensor, bias: Tensor) -> Tensor:
         """1 / (1 + exp(−fields − bias)), overwriting `fields`."""

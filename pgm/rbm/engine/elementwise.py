@@ -78,8 +78,8 @@ def flips(probabilities: Array, key: np.uint64, bits: Array) -> None:
 
 
 @kernel
-def standardise(rows: Array, centre: Array, by_row: Array, by_column: Array) -> None:
-    """See `Backend.standardise`."""
+def centre_and_scale(rows: Array, centre: Array, by_row: Array, by_column: Array) -> None:
+    """See `Backend.centre_and_scale`."""
     for row in range(len(rows)):
         factor = by_row[row]
         for column in range(len(centre)):

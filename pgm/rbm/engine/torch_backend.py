@@ -44,7 +44,9 @@ class TorchBackend(Backend):
     def product_transposed(self, rows: Tensor, matrix: Tensor) -> Tensor:
         return rows @ matrix.T
 
-    def standardise(self, rows: Tensor, centre: Tensor, by_row: Tensor, by_column: Tensor) -> None:
+    def centre_and_scale(
+        self, rows: Tensor, centre: Tensor, by_row: Tensor, by_column: Tensor
+    ) -> None:
         rows.sub_(centre).mul_(by_row[:, None]).mul_(by_column)
 
     def sigmoid(self, fields: Tensor, bias: Tensor) -> Tensor:

@@ -33,12 +33,12 @@ class Batches:
         dataset: Dataset,
         options: Hyperparameters,
         gibbs: BlockGibbs,
-        inward: Callable[[Array], Tensor],
+        to_layers: Callable[[Array], Tensor],
         mean: Tensor,
     ) -> None:
-        """`inward` puts rows into the layers' units, in which the data has this `mean`."""
+        """`to_layers` puts rows into the layers' units, in which the data has this `mean`."""
         self._dataset, self._options, self._gibbs = dataset, options, gibbs
-        self._inward, self._mean = inward, mean
+        self._to_layers, self._mean = to_layers, mean
         self._has_fractions = dataset.fractional.any()
         shape = dataset.count * dataset.has_missing, len(gibbs.layers.hidden_bias)
         require_memory(math.prod(shape), "a hidden state for each row", Advice("use fewer rows"))
@@ -54,7 +54,7 @@ class Batches:
                     if len(self._hidden):
                         yield self._as_bits(self._completed(rows, first + picks))
                     else:
-                        yield self._as_bits(self._inward(rows))
+                        yield self._as_bits(self._to_layers(rows))
 
     def _as_bits(self, rows: Tensor) -> Tensor:
         """A binary unit's value between 0 and 1 is a probability, and is drawn afresh each time.
@@ -95,4 +95,4 @@ class Batches:
     def _clamp(self, rows: Array) -> Clamp:
         missing = np.isnan(rows)
         free = self._gibbs.backend.array(missing)
-        return Clamp(self._inward(np.where(missing, 0, rows)) * (1 - free), free)
+        return Clamp(self._to_layers(np.where(missing, 0, rows)) * (1 - free), free)

@@ -10,7 +10,7 @@ import numpy as np
 from pgm.data.matrix import Data
 from pgm.rbm.training.history import Epoch
 from pgm.rbm.training.hyperparameters import LONG_RUN, Hyperparameters
-from pgm.rbm.training.roles import Judge, Learner, Reviewer
+from pgm.rbm.training.roles import Checker, Learner, Scorer
 from pgm.rbm.training.rounds import Rounds
 from pgm.runtime.checks import as_count
 from pgm.runtime.errors import Advice, InvalidInput, NotConverged
@@ -26,10 +26,10 @@ class Training:
     """A run of training, which can be taken up again."""
 
     def __init__(
-        self, learner: Learner, judge: Callable[[Data, bool], Judge], earlier: Sequence[Epoch]
+        self, learner: Learner, scorer: Callable[[Data, bool], Scorer], earlier: Sequence[Epoch]
     ) -> None:
-        """`judge` takes the held-out rows, and whether early stopping hangs on their scores."""
-        self.learner, self._new_judge, self._history = learner, judge, list(earlier)
+        """`scorer` takes the held-out rows, and whether early stopping hangs on their scores."""
+        self.learner, self._new_scorer, self._history = learner, scorer, list(earlier)
         learner.updates = earlier[-1].updates if earlier else 0
 
     def run(
@@ -50,25 +50,23 @@ class Training:
         if not (callback is None or callable(callback)):
             raise InvalidInput(f"callback must be a function of the model, not {callback!r}")
         learner, history = self.learner, self._history
-        judge = self._new_judge(valid, patience is not None)
-        rounds = Rounds(learner, judge, history)
+        scorer = self._new_scorer(valid, patience is not None)
+        rounds = Rounds(learner, scorer, history)
         rounds.patience, rounds.callback = patience, callback
         if check is None:
             check = learner.options.aims_at_peak and _is_worth_checking(learner, epochs)
-        reviewer = judge if check and not patience and isinstance(judge, Reviewer) else None
+        checker = scorer if check and not patience and isinstance(scorer, Checker) else None
         try:
             with np.errstate(all="ignore"):
                 misfit = (
-                    rounds.until_settled(reviewer)
-                    if epochs is None
-                    else rounds.one(epochs, reviewer)
+                    rounds.until_settled(checker) if epochs is None else rounds.one(epochs, checker)
                 )
         except KeyboardInterrupt as interrupt:
             vars(interrupt)["model"] = learner.model(history)
             raise
         model = rounds.best or learner.model()
         model._set(epochs=tuple(history))
-        if misfit is not None and misfit.is_plain:
+        if misfit is not None and misfit.is_severe:
             raise _failure(misfit, model, learner.options, epochs)
         return model
 

@@ -25,18 +25,18 @@ MOST_EXACT_WORK = 2**32
 
 _EXACT_DRAWS, _CHAINS, _MOST_CELLS = 8192, 512, 2**20
 _COOLED_CHAINS, _STEPS = 128, 200
-_STIFFNESS = 0.1
+_PENALTY = 0.1
 _ERRORS_ALLOWED = 4.0
-_SLIGHT_GAP, _PLAIN_GAP = 0.01, 0.1  # gaps between means, beyond the errors allowed
-_PLAIN_SHORTFALL, _PLAIN_LEAD = 0.02, 0.1  # shares of the log-likelihood of independent units
+_SLIGHT_GAP, _SEVERE_GAP = 0.01, 0.1  # gaps between means, beyond the errors allowed
+_SEVERE_SHORTFALL, _SEVERE_LEAD = 0.02, 0.1  # shares of the log-likelihood of independent units
 
 
 class Misfit(NamedTuple):
     """A way in which a model is unlike its data."""
 
     reason: str
-    is_plain: bool
-    """Whether the model has plainly failed, and not just fallen short."""
+    is_severe: bool
+    """Whether the model has failed, and not just fallen short."""
     draws: Array
     """Rows from the model. Chains that start from these show the gradient what is wrong."""
     correction: Floats
@@ -55,16 +55,16 @@ def find_misfit(
     draws = _draws(layers, rows, trainer.independent, rng)
     size = abs(baseline + np.log(trainer.scaling.sd).sum())  # whatever the data's units
     gap, reason = _worst_mean(trainer, scale, draws)
-    is_plain = gap > _PLAIN_GAP
+    is_severe = gap > _SEVERE_GAP
     if log_likelihood is not None:
-        if baseline - log_likelihood > _PLAIN_SHORTFALL * size + _PLAIN_GAP:
+        if baseline - log_likelihood > _SEVERE_SHORTFALL * size + _SEVERE_GAP:
             reason = f"its log-likelihood is {log_likelihood:.4g}, and independent units have "
-            reason, is_plain = f"{reason}{baseline:.4g}", True
-    elif (lead := _lead_of_draws(layers, rows, draws)) > _PLAIN_LEAD * size + 1:
-        reason, is_plain = f"it finds its own rows {lead:.3g} nats more likely than the data", True
-    if not is_plain and gap < _SLIGHT_GAP:
+            reason, is_severe = f"{reason}{baseline:.4g}", True
+    elif (lead := _lead_of_draws(layers, rows, draws)) > _SEVERE_LEAD * size + 1:
+        reason, is_severe = f"it finds its own rows {lead:.3g} nats more likely than the data", True
+    if not is_severe and gap < _SLIGHT_GAP:
         return None
-    return Misfit(reason, is_plain, draws, _correction(layers, rows, draws))
+    return Misfit(reason, is_severe, draws, _correction(layers, rows, draws))
 
 
 def _worst_mean(trainer: Trainer, scale: Floats, draws: Array) -> tuple[float, str]:
@@ -104,8 +104,8 @@ def _correction(layers: Layers, rows: Floats, draws: Array) -> Floats:
 
     def loss(change: Floats) -> tuple[float, Floats]:
         logs = hidden @ change
-        value = log_sum_exp(logs) - wanted @ change + _STIFFNESS * change @ change / 2
-        return float(value), softmax(logs) @ hidden - wanted + _STIFFNESS * change
+        value = log_sum_exp(logs) - wanted @ change + _PENALTY * change @ change / 2
+        return float(value), softmax(logs) @ hidden - wanted + _PENALTY * change
 
     return np.asarray(minimize(loss, np.zeros(len(wanted)), jac=True, method="L-BFGS-B").x)
 

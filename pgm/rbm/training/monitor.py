@@ -30,7 +30,7 @@ class _Samples(NamedTuple):
 
 
 class Monitor:
-    """A `Reviewer` of a `Trainer`. The rows and units that it samples grow with the data."""
+    """A `Checker` of a `Trainer`. The rows and units that it samples grow with the data."""
 
     def __init__(self, trainer: Trainer, valid: Data, decides: bool, seed: int) -> None:
         """`decides` says that early stopping hangs on the scores, which then take more rows."""
@@ -72,7 +72,7 @@ class Monitor:
         return firsts[((np.arange(count) + 0.5) * len(firsts) / count).astype(np.int64)]
 
     def score(self) -> Epoch:
-        """See `Judge`."""
+        """See `Scorer`."""
         trainer, few, (sample, valid) = self._trainer, self._few, self._some
         layers, scale = trainer.parameters()
         rows = trainer.filled(sample, scale)
@@ -90,7 +90,7 @@ class Monitor:
         return epoch
 
     def gain(self) -> float:
-        """See `Judge`."""
+        """See `Scorer`."""
         layer, (layers, scale) = self._trainer.dataset.layer, self._trainer.parameters()
         units = self._spread(16 if layer.gaussian else max(_WEIGHTS_FOR_GAIN // self._hidden, 16))
         sample = self._many.training[: _ROWS_FOR_GAIN // (4 if layer.gaussian else 1)]
@@ -100,8 +100,8 @@ class Monitor:
         )
         return (ours - theirs) / max(abs(theirs + np.log(self._trainer.scaling.sd).sum()), 1e-9)
 
-    def review(self) -> tuple[Epoch, Misfit | None]:
-        """See `Reviewer`."""
+    def check(self) -> tuple[Epoch, Misfit | None]:
+        """See `Checker`."""
         epoch, (layers, scale) = self.score(), self._trainer.parameters()
         if epoch.log_likelihood is None and self._terms <= MOST_EXACT_WORK:
             epoch = self._with_likelihoods(epoch, layers, scale)
@@ -113,17 +113,17 @@ class Monitor:
         return epoch, find_misfit(self._trainer, rows, epoch.log_likelihood, baseline, self._rng)
 
     def recycle(self) -> None:
-        """See `Reviewer`."""
+        """See `Checker`."""
         self._trainer.recycle(self._many.training)
 
-    def restart(self, misfit: Misfit, stiffen: bool) -> None:
-        """See `Reviewer`."""
-        if stiffen:
-            self._trainer.rates.stiffen()
+    def restart(self, misfit: Misfit, strengthen_prior: bool) -> None:
+        """See `Checker`."""
+        if strengthen_prior:
+            self._trainer.rates.strengthen_prior()
         self._trainer.phases.restart(self._trainer.backend.array(misfit.draws))
 
-    def calibrate(self, misfit: Misfit) -> None:
-        """See `Reviewer`."""
+    def correct(self, misfit: Misfit) -> None:
+        """See `Checker`."""
         trainer = self._trainer
         trainer.average.adopt()
         trainer.gibbs.layers.hidden_bias[:] += trainer.backend.array(misfit.correction)

@@ -15,17 +15,15 @@ from pgm.rbm.training.hyperparameters import Hyperparameters
 from pgm.rbm.training.prior import SETTLING_UPDATES, determined, first_precisions, revised
 from pgm.runtime.arrays import Floats
 
-_USUAL_EXCESS = 1.5
-_CHOSEN_TWICE = 2.0  # The hidden states are fitted to the rows as well as the weights are.
+_USUAL_EXCESS = 1.5  # A squared gap of up to this many times its sampling variance is not damped.
+_FREEDOM_PER_WEIGHT = 2.0  # It is more than 1, since the hidden states are fitted to the rows too.
 _LEAST_FREEDOM = 0.1
-_STIFFENING = 2.0
+_STRENGTHENING = 2.0
 _COIN = 0.25  # the variance of a fair coin, whose share is 1
-_VISIBLE_FLOOR, _HIDDEN_FLOOR = (
-    0.01,
-    0.02,
-)  # added to variances, since a batch has only so many rows
+_VISIBLE_FLOOR = 0.01  # added to a variance, so that a rare unit's rate stays bounded
+_HIDDEN_FLOOR = 0.02
 _REVISE_EVERY = 20  # updates
-_SLIDE = 0.05  # the share of each batch in the hidden units' running means
+_BATCH_SHARE = 0.05  # in the hidden units' running means
 _UNITS_WATCHED = 32
 
 
@@ -64,7 +62,7 @@ class Rates:
         self.visible, self.hidden = backend.array(shares), 1 + 0 * layers.hidden_bias
         self._set_decay()
 
-    def caution(self, gap: Tensor, rows: int, chains: int) -> float:
+    def damping(self, gap: Tensor, rows: int, chains: int) -> float:
         """The share of the rate for a batch whose visible means are `gap` above the model's.
 
         A gap far beyond sampling noise means that the chains have swung into one mode. A full step
@@ -77,7 +75,7 @@ class Rates:
         """Take in the hidden means of a batch, and their mean."""
         if self.activity is None:
             self.activity = activity
-        self.activity += _SLIDE * (activity - self.activity)
+        self.activity += _BATCH_SHARE * (activity - self.activity)
         self._seen += 1
         if self._seen % _REVISE_EVERY:
             return
@@ -97,12 +95,12 @@ class Rates:
         curvatures *= self._rows * self._observed
         self._precision = revised(self._precision, curvatures, square).clip(min=self._least)
         used = float(determined(self._precision, curvatures)[0]) * len(self._spread) / self._rows
-        self.freedom = max(1 - _CHOSEN_TWICE * used, _LEAST_FREEDOM)
+        self.freedom = max(1 - _FREEDOM_PER_WEIGHT * used, _LEAST_FREEDOM)
         self._set_decay()
 
-    def stiffen(self) -> None:
+    def strengthen_prior(self) -> None:
         """Strengthen the prior from now on. Smaller weights let chains mix better."""
-        self._least = _STIFFENING * float(self._precision[0])
+        self._least = _STRENGTHENING * float(self._precision[0])
 
     def _set_decay(self) -> None:
         given = self._options.weight_decay

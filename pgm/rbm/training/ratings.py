@@ -69,9 +69,8 @@ class RatingsTrainer:
             ratings, levels = read_ratings(data, self.names), start.states[self.names[0]]
         else:
             ratings = read_ratings(data)
-            self.names = unit_names(
-                ratings.source.names, "v", ratings.cells.shape[1], "the columns"
-            )
+            items = ratings.cells.shape[1]
+            self.names = unit_names(ratings.source.names, "v", items, "the columns")
             levels = tuple(ratings.levels())
         self.scale = Variable("a rating", levels)
         self.rows, self.count = ratings.coded(self.scale), ratings.cells.shape[0]
@@ -125,7 +124,7 @@ class RatingsTrainer:
 
     @property
     def work_per_epoch(self) -> float:
-        """See `Learner`. Here a meeting takes an exp, which is worth many products."""
+        """See `Learner`. Here each weight takes an exp, which costs many multiplications."""
         return float(50 * self.rows.nnz * len(self.scale) * len(self._hidden_bias))
 
     def begin(self, is_long_run: bool) -> None:

@@ -19,7 +19,7 @@ _FEW_RATINGS, _MANY_RATINGS = 1000, 20_000
 
 
 class RatingsMonitor:
-    """A `Judge` of a `RatingsTrainer`. No one distribution covers all rows, so it has no check."""
+    """A `Scorer` of a `RatingsTrainer`. No one distribution covers all rows, so it has no check."""
 
     def __init__(self, trainer: RatingsTrainer, valid: Data, decides: bool, seed: int) -> None:
         """`decides` says that early stopping hangs on the scores, which then take more rows."""
@@ -39,7 +39,7 @@ class RatingsMonitor:
         return order[: np.searchsorted(np.diff(rows.indptr)[order].cumsum(), ratings) + 1]
 
     def score(self) -> Epoch:
-        """See `Judge`."""
+        """See `Scorer`."""
         tables, rows = self._trainer.parameters(), self._few
         hidden = sigmoid(hidden_fields(tables, rows))[owners(rows), :, None]
         misses = softmax(
@@ -55,7 +55,7 @@ class RatingsMonitor:
         )
 
     def gain(self) -> float:
-        """See `Judge`."""
+        """See `Scorer`."""
         rows = self._many
         theirs = np.log(self._trainer.shares[rows.indices, rows.data]).sum() / rows.shape[0]
         return float((_pseudo(self._trainer.parameters(), rows) - theirs) / max(-theirs, 1e-9))

@@ -1,4 +1,4 @@
-"""What the training loop asks of a learner, and of the judge that scores it."""
+"""What the training loop asks of a learner, and of what scores its model."""
 
 from __future__ import annotations
 
@@ -29,11 +29,11 @@ class Learner(Protocol):
 
     @property
     def updates_per_epoch(self) -> float:
-        """How far an epoch goes."""
+        """The updates in an epoch, by which the length of a round is chosen."""
 
     @property
     def work_per_epoch(self) -> float:
-        """How many times a row meets a weight."""
+        """Roughly the multiplications in an epoch: rows times weights."""
 
     def begin(self, is_long_run: bool) -> None:
         """Get ready for a round."""
@@ -45,7 +45,7 @@ class Learner(Protocol):
         """The model as it stands, averaged if averaging has begun."""
 
 
-class Judge(Protocol):
+class Scorer(Protocol):
     """What scores a learner's model as it stands."""
 
     def score(self) -> Epoch:
@@ -56,17 +56,17 @@ class Judge(Protocol):
 
 
 @runtime_checkable
-class Reviewer(Judge, Protocol):
-    """A judge that can also compare the model with the data, and help to repair it."""
+class Checker(Scorer, Protocol):
+    """A scorer that can also compare the model with the data, and help to repair it."""
 
-    def review(self) -> tuple[Epoch, Misfit | None]:
+    def check(self) -> tuple[Epoch, Misfit | None]:
         """As `score`, with the expensive scores too, and what is wrong with the model."""
 
     def recycle(self) -> None:
         """Start afresh any hidden units that only repeat others."""
 
-    def restart(self, misfit: Misfit, stiffen: bool) -> None:
+    def restart(self, misfit: Misfit, strengthen_prior: bool) -> None:
         """Start the learner's chains from the misfit's draws, and if asked strengthen its prior."""
 
-    def calibrate(self, misfit: Misfit) -> None:
+    def correct(self, misfit: Misfit) -> None:
         """Make the misfit's correction."""

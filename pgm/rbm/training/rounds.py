@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from pgm.rbm.training.history import Epoch
 from pgm.rbm.training.hyperparameters import LONG_RUN
-from pgm.rbm.training.roles import Judge, Learner, Reviewer
+from pgm.rbm.training.roles import Checker, Learner, Scorer
 from pgm.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _NEGLIGIBLE_GAIN = 0.002
 _MOST_UPDATES, _MOST_EPOCHS = 2**15, 2**13  # in a round
 _MOST_WORK = 1e12  # the same for `work_per_epoch`: about half a minute's worth
 _SCORES_IN_A_ROUND = 32
-_REPAIRS, _CALIBRATIONS = 3, 3
+_REPAIRS, _CORRECTIONS = 3, 3
 _REPAIR_RATE, _POLISH_RATE = 0.3, 0.1
 
 
@@ -41,16 +41,16 @@ class Rounds:
     best: RBM | None = None
     """With patience, the model that has scored best on the held-out rows."""
 
-    def __init__(self, learner: Learner, judge: Judge, history: list[Epoch]) -> None:
-        self._learner, self._judge, self._history = learner, judge, history
+    def __init__(self, learner: Learner, scorer: Scorer, history: list[Epoch]) -> None:
+        self._learner, self._scorer, self._history = learner, scorer, history
         self._best_score, self._waited = -math.inf, 0
         self._scores_every_epoch = True
 
-    def one(self, epochs: int, reviewer: Reviewer | None) -> Misfit | None:
+    def one(self, epochs: int, checker: Checker | None) -> Misfit | None:
         """A single round of a given length."""
-        return self._calibrated(reviewer) if self._round(epochs) and reviewer else None
+        return self._corrected(checker) if self._round(epochs) and checker else None
 
-    def until_settled(self, reviewer: Reviewer | None) -> Misfit | None:
+    def until_settled(self, checker: Checker | None) -> Misfit | None:
         """Longer and longer rounds, then repairs."""
         learner, before = self._learner, -math.inf
         self._scores_every_epoch = bool(self.patience or self.callback)
@@ -63,53 +63,53 @@ class Rounds:
         while True:
             if not self._round(epochs):
                 return None
-            gain, epochs = self._judge.gain(), 2 * epochs
+            gain, epochs = self._scorer.gain(), 2 * epochs
             if gain - before < _LEAST_GAIN * gain + _NEGLIGIBLE_GAIN or epochs > longest:
                 break
             before = gain
-            if reviewer:
-                reviewer.recycle()
-        return self._repaired(reviewer, 2 * shortest) if reviewer else None
+            if checker:
+                checker.recycle()
+        return self._repaired(checker, 2 * shortest) if checker else None
 
-    def _repaired(self, judge: Reviewer, epochs: int) -> Misfit | None:
+    def _repaired(self, checker: Checker, epochs: int) -> Misfit | None:
         """Put right what can be, and return what is still wrong.
 
-        Chains lag behind the model, so the modes' final weights are set by calibration. If that is
-        not enough, another round brings back a mode that is lost, or removes a false one.
+        Chains lag behind the model, so its modes may end with the wrong weights. Correcting the
+        hidden biases mends that. Another round restores a lost mode, or removes a false one.
         """
-        misfit = self._calibrated(judge)
+        misfit = self._corrected(checker)
         if misfit is not None and self._history[-1].log_likelihood is not None:
-            misfit = self._polished(judge, epochs, misfit)
+            misfit = self._polished(checker, epochs, misfit)
         for _ in range(_REPAIRS):
-            if misfit is not None and misfit.is_plain:
-                judge.restart(misfit, stiffen=True)
-                misfit = self._calibrated(judge) if self._round(epochs, _REPAIR_RATE) else None
+            if misfit is not None and misfit.is_severe:
+                checker.restart(misfit, strengthen_prior=True)
+                misfit = self._corrected(checker) if self._round(epochs, _REPAIR_RATE) else None
         return misfit
 
-    def _polished(self, judge: Reviewer, epochs: int, misfit: Misfit) -> Misfit | None:
+    def _polished(self, checker: Checker, epochs: int, misfit: Misfit) -> Misfit | None:
         """A round at a low rate, which is undone unless the exact likelihood rises."""
         history, length = self._history, len(self._history)
         before, saved = history[-1], self._learner.average.saved()
-        judge.restart(misfit, stiffen=False)
+        checker.restart(misfit, strengthen_prior=False)
         if not self._round(epochs, _POLISH_RATE):
             return None
-        left = self._calibrated(judge)
+        left = self._corrected(checker)
         if (history[-1].log_likelihood or 0) >= (before.log_likelihood or 0):
             return left
         self._learner.average.adopt(saved)
         self._learner.updates, history[length:] = before.updates, []
         return misfit
 
-    def _calibrated(self, judge: Reviewer) -> Misfit | None:
-        misfit = self._review(judge)
-        for _ in range(_CALIBRATIONS):
+    def _corrected(self, checker: Checker) -> Misfit | None:
+        misfit = self._check(checker)
+        for _ in range(_CORRECTIONS):
             if misfit is not None:
-                judge.calibrate(misfit)
-                misfit = self._review(judge)
+                checker.correct(misfit)
+                misfit = self._check(checker)
         return misfit
 
-    def _review(self, judge: Reviewer) -> Misfit | None:
-        self._history[-1], misfit = judge.review()
+    def _check(self, checker: Checker) -> Misfit | None:
+        self._history[-1], misfit = checker.check()
         return misfit
 
     def _round(self, epochs: int, rate_factor: float = 1.0) -> bool:
@@ -137,7 +137,7 @@ class Rounds:
 
     def _stops(self) -> bool:
         """Score the epoch, and say whether patience or the callback ends the run."""
-        self._history.append(self._judge.score())
+        self._history.append(self._scorer.score())
         score, self._waited = self._history[-1].valid_pseudo_log_likelihood, self._waited + 1
         if self.patience and score is not None and score > self._best_score:
             self.best, self._best_score, self._waited = self._learner.model(), score, 0

@@ -31,7 +31,7 @@ class Scaling:
         self.sd = np.where(gaussian & (sd > 1e-12 * np.abs(dataset.mean)), sd, 1.0)
         smoothed = (dataset.mean * dataset.seen + 0.5) / (dataset.seen + dataset.states / 2)
         self.smoothed_mean: Floats = np.where(gaussian, 0, smoothed)
-        """The means with half a row more of each state, so that none has probability zero."""
+        """The means with a pseudocount of ½ for each state, so that none has probability zero."""
         self.mean: Floats = np.where(dataset.seen > 0, dataset.mean - self.shift, smoothed)
         self.variances: Floats = np.where(gaussian, 1, smoothed * (1 - smoothed))
 

@@ -54,10 +54,8 @@ class Trainer:
             self._hidden_names = start.hidden_names
             layers, scale = scaling.standardised(start)
         else:
-            layers, scale = (
-                self._new_units(start, self.independent, options),
-                np.ones(len(scaling.sd)),
-            )
+            layers = self._new_units(start, self.independent, options)
+            scale = np.ones(len(scaling.sd))
             self._hidden_names = hidden_names_beside(dataset.layer.names, start)
         self.gibbs = gibbs = BlockGibbs(layers._replace(kinds=kinds), backend)
         self.phases = negative_phase(gibbs, options, backend.array(self.independent))
@@ -95,10 +93,10 @@ class Trainer:
     def follow(self, options: Hyperparameters, dataset: Dataset) -> None:
         """Go on from the live parameters with these options and these further rows."""
         self.options, self.dataset, self.count = options, dataset, dataset.count
-        self._rows += _worth_in_rows(dataset)
+        self._rows += _effective_rows(dataset)
         self.rates.follow(options, self._rows, dataset.observed)
-        self.batches = Batches(dataset, options, self.gibbs, self._inward, self._mean)
-        # Half a row more of each state keeps finite the bias of a state that never occurs.
+        self.batches = Batches(dataset, options, self.gibbs, self._to_layers, self._mean)
+        # A pseudocount of ½ for each state keeps finite the bias of a state that never occurs.
         pull = (0.5 - self.scaling.smoothed_mean * dataset.states / 2) / self._rows
         pull *= options.weight_decay is None
         self._bias_prior = self.backend.array(pull) * (1 - self.gibbs.is_gaussian)
@@ -131,7 +129,7 @@ class Trainer:
         layers = Layers(weights, visible_bias, hidden_bias, self.gibbs.layers.kinds)
         return layers, self.scaling.sd * scale
 
-    def _inward(self, rows: Array) -> Tensor:
+    def _to_layers(self, rows: Array) -> Tensor:
         """Rows as the layers see them."""
         if not self.dataset.layer.gaussian:
             return self.backend.array(rows)
@@ -159,11 +157,11 @@ class Trainer:
         # The rows' signed weights make each sum ⟨·⟩ under the data, less ⟨·⟩ under the model.
         gap = row_weights @ visible
         if options.learning_rate is None:
-            rate *= rates.caution(gap, count, len(visible) - count)
+            rate *= rates.damping(gap, count, len(visible) - count)
         by_visible = (gap + self._bias_prior) * (rate * rates.visible)
         hidden_rates = rate * rates.hidden
         by_hidden = (row_weights @ hidden) * hidden_rates
-        self.backend.standardise(hidden, centres[1], row_weights, hidden_rates)
+        self.backend.centre_and_scale(hidden, centres[1], row_weights, hidden_rates)
         momentum = np.float32(options.momentum)
         step = Step(rates.visible, by_hidden, rates.decay * hidden_rates, *centres, momentum)
         shifts = step_weights(
@@ -190,14 +188,13 @@ class Trainer:
         The step is divided by the curvature over all the data. A batch's own would mute outliers.
         As in any regression, the residuals are smaller by the freedom that the weights have used.
         """
-        slope = (visible * (visible - self.gibbs.visible_means(hidden))).mean(
-            0
-        ) - self.rates.freedom
+        residuals = visible - self.gibbs.visible_means(hidden)
+        slope = (visible * residuals).mean(0) - self.rates.freedom
         step = min(rate, _FASTEST_SCALING) * self.gibbs.is_gaussian * slope / (1 + self._scale**-2)
         self._scale[:] = (self._scale * (1 + step.clip(-0.5, 2))).clip(min=self._least_scale)
 
 
-def _worth_in_rows(dataset: Dataset) -> float:
+def _effective_rows(dataset: Dataset) -> float:
     """As how many rows the data counts against the prior.
 
     A probability is the mean of many draws, so it counts for more than a 0 or a 1, by as much as it
