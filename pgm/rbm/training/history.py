@@ -39,4 +39,5 @@ def history_frame(epochs: Sequence[Epoch]) -> pd.DataFrame:
     index = pd.RangeIndex(1, len(epochs) + 1, name="epoch")
     scores = list(Epoch._field_defaults)
     frame = pd.DataFrame(epochs, index, Epoch._fields).astype(dict.fromkeys(scores, float))
-    return frame.dropna(subset=scores, how="all").dropna(axis="columns", how="all")
+    unused = [name for name in scores if len(frame) and frame[name].isna().all()]
+    return frame.dropna(subset=scores, how="all").drop(columns=unused)
