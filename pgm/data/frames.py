@@ -137,13 +137,13 @@ class UserTable:
                 picks, values = _factorized(cells, self.size)
             except TypeError:
                 raise InvalidInput(f"each cell of the column {name} must hold one label") from None
-        return Column(name, values, picks, cells.dtype, self.from_file, self.verbatim)
+        dtype = cells.dtype.numpy_dtype if type(cells) is NumpyExtensionArray else cells.dtype
+        return Column(name, values, picks, dtype, self.from_file, self.verbatim)
 
     @cached_property
     def arrays(self) -> list[Any]:
-        """The cells of each column: a NumPy array, unless pandas has a kind of its own for it."""
-        arrays = (series.array for _, series in self.frame.items())
-        return [np.asarray(own) if type(own) is NumpyExtensionArray else own for own in arrays]
+        """The cells of each column."""
+        return [series.array for _, series in self.frame.items()]
 
 
 def as_table(rows: Rows) -> UserTable:
@@ -173,6 +173,7 @@ def _from_other_format(rows: Rows) -> Rows:
 
 def _factorized(cells: Any, held: int) -> tuple[Codes, Any]:
     """As `pandas.factorize`, a block at a time, so that the memory limit is checked on the way."""
+    cells = np.asarray(cells) if isinstance(cells, NumpyExtensionArray) else cells
     step = block_length(_BYTES_PER_CELL_HASHED, _ROWS_HASHED_AT_ONCE)
     if len(cells) <= step:
         return tuple(pd.factorize(cells))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from pandas.arrays import NumpyExtensionArray
 
 from pgm.core.continuous import LARGEST
 from pgm.core.evidence import UNOBSERVED
@@ -22,13 +23,11 @@ _FEWEST_IDENTIFIERS = 20
 def read_numbers(table: UserTable, position: int) -> Floats:
     """A column of numbers, with NaN for missing values. It may be a view of the user's own."""
     cells = table.arrays[position]
-    if isinstance(cells, np.ndarray) and cells.dtype == np.float64:
-        return frozen(cells.view())
+    if type(cells) is NumpyExtensionArray and cells.dtype.type is np.float64:
+        return frozen(np.asarray(cells).view())
     require_memory(table.size + 8 * len(cells), "a column of numbers", FEWER_ROWS)
     kind = cells.dtype.kind
     if kind in "biu" or (kind == "f" and np.asarray(cells[:0]).itemsize > 4):
-        if isinstance(cells, np.ndarray):
-            return cells.astype(np.float64)
         return np.asarray(cells.to_numpy(np.float64, na_value=np.nan, copy=True))
     column = table.column(position)
     if (plain := plain_numbers(column.labels)) is not None:
