@@ -54,7 +54,7 @@ class Comparison(Immutable, Displayed):
     _differences: list[_Difference]
 
     def __init__(self, graph: Edges, other: Edges) -> None:
-        ours, theirs = _cpdag_of(graph), _cpdag_of(other)
+        ours, theirs = _cpdag_of(graph), _cpdag_of(_with_causes_named_as(graph, other))
         _require_nodes(ours, theirs, "this graph", "the other")
         _require_nodes(theirs, ours, "the other graph", "this one")
         here, there = _signs(ours), _signs(theirs)
@@ -109,6 +109,15 @@ class Comparison(Immutable, Displayed):
         if (rest := self.distance - _MOST_PRINTED) > 0:
             lines.append(f"and {counted(rest, 'more difference')}")
         return "\n".join(lines)
+
+
+def _with_causes_named_as(graph: Edges, other: Edges) -> Edges:
+    """`A <-> B` is `B <-> A`, so the node behind such an edge gets the same name in both graphs."""
+    if not (isinstance(graph, DAG) and isinstance(other, DAG) and graph.bidirected):
+        return other
+    names = {frozenset(ends): name for name, ends in graph._common_causes.items()}
+    theirs = other._common_causes.items()
+    return other.rename({name: names.get(frozenset(ends), name) for name, ends in theirs})
 
 
 def _cpdag_of(source: Edges) -> PDAG:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from typing import Any, Self
 
 from pgm.runtime.interrupts import stop_if_abandoned
@@ -28,7 +29,8 @@ class Progress:
         if self._bar is not None:
             self._bar.update(amount)
         elif self._is_due():
-            from tqdm.auto import tqdm
+            with warnings.catch_warnings(action="ignore"):  # A notebook may have no widgets.
+                from tqdm.auto import tqdm
 
             layout = "{l_bar}{bar}| {remaining} left" if self._total else None
             self._bar = tqdm(

@@ -38,6 +38,12 @@ def test_a_node_with_edges_must_be_in_both():
         pgm.DAG("Rain -> Wet").compare("rain -> Wet")
 
 
+def test_a_bidirected_edge_is_the_same_from_either_end():
+    dag = pgm.DAG("X <-> Y; Z -> X")
+    assert dag.compare(pgm.DAG("Y <-> X; Z -> X")).distance == 0
+    assert dag.compare(pgm.DAG("Y <-> X; Z")).extra == (("Z", "X"),)
+
+
 def test_a_notebook_shows_names_as_text():
     found = pgm.DAG([("<b>", "B")]).compare(pgm.DAG(nodes=["<b>", "B"]))
     html = found._repr_mimebundle_()["text/html"]
