@@ -61,6 +61,8 @@ class _Search(NamedTuple):
     """The same for a root's arc from the source, or to the sink."""
     tree: NDArray[np.int8]
     parent_arc: Ints
+    lost_arc: Ints
+    """For an orphan, the arc to its last parent; or if it was a root, any of its arcs."""
     depth: Ints
     checked: Ints
     """The number of the augmentation after which the depth was last known to be right."""
@@ -87,6 +89,7 @@ def source_side(firsts: Ints, seconds: Ints, capacities: Floats, terminals: Floa
         terminal_residual=np.abs(terminals),
         tree=np.full(count, _FREE, np.int8),
         parent_arc=np.full(count, _ROOT),
+        lost_arc=network.first_arc.copy(),
         depth=np.zeros(count, np.int64),
         checked=np.zeros(count, np.int64),
         active=_new_queue(count, roots),
@@ -193,16 +196,22 @@ def _augment(network: _Network, search: _Search, bridge: int) -> int:
 
 @section
 def _adopt(network: _Network, search: _Search, orphan: int, now: int) -> bool:
-    """Give an orphan the parent that is nearest to a root. False if no neighbour leads to one."""
-    tree, arc, least = search.tree[orphan], network.first_arc[orphan], _CUT_OFF
-    best = _ORPHAN
-    while arc != _END:
+    """Give an orphan a parent as near to a root as its last, or else the nearest. False if none.
+
+    The search goes round the arcs from the lost one on, since in a dense graph those before it
+    have mostly been filled.
+    """
+    tree, arc = search.tree[orphan], search.lost_arc[orphan]
+    best, least = _ORPHAN, _CUT_OFF
+    while least >= search.depth[orphan]:
         other = network.heads[arc]
         if search.tree[other] == tree and search.residual[arc ^ 1 ^ tree] > 0:
             depth = _check_depth(network, search, other, now)
             if depth < least:
                 best, least = arc, depth
-        arc = network.next_arc[arc]
+        arc = network.first_arc[orphan] if network.next_arc[arc] == _END else network.next_arc[arc]
+        if arc == search.lost_arc[orphan]:
+            break
     if best == _ORPHAN:
         return False
     search.parent_arc[orphan], search.depth[orphan], search.checked[orphan] = best, least + 1, now
@@ -242,6 +251,8 @@ def _set_free(network: _Network, search: _Search, node: int) -> None:
 
 @helper
 def _make_orphan(search: _Search, node: int) -> None:
+    if search.parent_arc[node] != _ROOT:
+        search.lost_arc[node] = search.parent_arc[node]
     search.parent_arc[node] = _ORPHAN
     _push(search.orphans, node)
 
