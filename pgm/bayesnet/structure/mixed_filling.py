@@ -53,7 +53,7 @@ def _with_spouses(cases: Cases, arrows: Arrows) -> Arrows:
     return np.where(has_room[:, None], wider, arrows)
 
 
-def supports(score: Score, filled: Cases, observed: Flags, family: Ints, parents: Ints) -> Floats:
+def edge_gains(score: Score, filled: Cases, observed: Flags, family: Ints, parents: Ints) -> Floats:
     """What each of these parents adds to the score, on the rows that observe it and the child."""
     gains, members = [], replace(filled.only(family.tolist()), index=None)
     for parent in parents:

@@ -6,7 +6,7 @@ frequencies. Then, in turns, a graph is learnt from the filled table and the gap
 from that graph: by Gibbs sampling, or exactly if any variable is continuous.
 This assumes that they are missing at random.
 
-Drawn values echo the graph that drew them, so they could keep a spurious edge alive. Therefore an
+Drawn values follow the graph that drew them, so they could keep a spurious edge alive. Therefore an
 edge stays only if it raises the score on the rows where both of its ends were really observed.
 """
 
@@ -55,7 +55,7 @@ def structural_em(
             else:
                 redraw(filled, observed, arrows, _SWEEPS if arrows.any() else 1, rng)
             arrows = (final if turn == _ROUNDS else draft)(filled)
-            _drop_echoes(arrows, required, filled, observed, score)
+            _drop_unsupported(arrows, required, filled, observed, score)
             progress.advance()
     return arrows
 
@@ -75,28 +75,28 @@ def _one_case_to_a_row(cases: Cases) -> Cases:
     return replace(cases.take(rows), weights=None if (weights == 1).all() else weights)
 
 
-def _drop_echoes(
+def _drop_unsupported(
     arrows: Arrows, required: Arrows, filled: Cases, observed: Flags, score: Score
 ) -> None:
     """Remove, weakest first, the edges that the rows with both ends observed do not support."""
     sizes, is_continuous, incomplete = filled.sizes, filled.is_continuous, ~observed.all(axis=1)
     weights = filled.row_weights
-    # A family with no drawn value has no echo.
+    # Only a family that has drawn values is in doubt.
     for child in np.flatnonzero(incomplete | arrows[:, incomplete].any(axis=1)).tolist():
         while (optional := (arrows[child] & ~required[child]).nonzero()[0]).size:
             family = np.append(child, arrows[child].nonzero()[0])
             if is_continuous[child]:
-                gains = mixed_filling.supports(score, filled, observed, family, optional)
+                gains = mixed_filling.edge_gains(score, filled, observed, family, optional)
             else:
-                support = _supports.sized(len(filled) * len(optional) * (len(family) + 3))
-                gains = support(score, filled.codes, sizes, weights, observed, family, optional)
+                find = _edge_gains.sized(len(filled) * len(optional) * (len(family) + 3))
+                gains = find(score, filled.codes, sizes, weights, observed, family, optional)
             if gains.min() > score.tolerance:
                 break
             arrows[child, optional[gains.argmin()]] = False
 
 
 @kernel
-def _supports(
+def _edge_gains(
     score: Score,
     codes: Codes,
     sizes: Ints,
