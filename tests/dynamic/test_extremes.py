@@ -140,6 +140,23 @@ def test_slices_of_work_and_settled_gains_change_nothing(monkeypatch):
         pd.testing.assert_frame_equal(net.most_probable(own), path)
 
 
+@pytest.mark.parametrize("states", [1, 3, 4, 5, 7, 8, 9])
+def test_the_sweeps_of_every_size_agree_with_the_planned_slice(states, monkeypatch, both_ways):
+    rng = np.random.default_rng(states)
+    shapes = [(states, None), (states, states), (3, states)]
+    model = pgm.hmm(*(rng.dirichlet(np.ones(size), rows) for size, rows in shapes))
+    seen = [rng.integers(0, 3, length) for length in (6, 1, 4)]
+
+    def answers():
+        learned = model.refit(seen, iterations=1).transition["State"].values
+        return model.smooth(seen)["State"], model.most_probable(seen).astype(int), learned
+
+    by_matrices = answers()
+    monkeypatch.setattr("pgm.dynamic.engine.answers.solve_flattened", lambda chain: None)
+    for found, expected in zip(by_matrices, answers(), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
 def ring(count, coupled=True):
     rng, xs = np.random.default_rng(0), [pgm.Variable(f"x{n}", 2) for n in range(count)]
     moves = [
@@ -157,7 +174,7 @@ def test_only_hidden_chains_that_are_coupled_cost():
         ring(40).smooth(nothing)
 
 
-def test_a_wide_interface_runs_in_blocks():
+def test_a_wide_interface_agrees_with_the_unrolled_network():
     net = ring(10)
     rows = net.sample(3, seed=0)[["x0", "x5"]].mask(np.eye(3, 2) > 0)
     given = {f"{name}[{t}]": s for name in rows for t, s in rows[name].dropna().items()}
