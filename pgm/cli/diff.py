@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import click
 
-import pgm
 from pgm.cli.inputs import read_graph
 from pgm.cli.options import encoding_option, json_option, memory_option
 from pgm.cli.outputs import PICTURES, check_output, picture_option, save_picture
 from pgm.cli.printing import print_json, print_table
+from pgm.graphs.comparison import Comparison
 
 
 @click.command(short_help="How a graph differs from another.")
@@ -30,7 +30,7 @@ def diff(source: str, other: str, picture: str | None, as_json: bool) -> None:
       pgm diff "A -> B -> C" "A -> B <- C" --json
     """
     check_output(picture, PICTURES, source, other)
-    comparison = pgm.PDAG(read_graph(source)).compare(read_graph(other))
+    comparison = Comparison(read_graph(source), read_graph(other))
     if picture is not None:
         save_picture(comparison, picture)
     if as_json:
