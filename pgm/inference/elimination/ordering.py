@@ -60,6 +60,17 @@ class Order(NamedTuple):
     cost: float
 
 
+class _Queue(NamedTuple):
+    """A priority queue of the variables, which join it stage by stage."""
+
+    scores: Floats
+    winners: Ints
+    """A tournament over `scores`: node i holds the better of nodes 2i and 2i + 1."""
+    first: Ints
+    following: Ints
+    """Each stage's variables as a linked list, which −1 ends."""
+
+
 def search_order(
     structure: Structure,
     stages: Ints,
@@ -147,37 +158,51 @@ def _greedy_order(
             return order, _EDGES_ARE_FULL, 0, True
     given_edges = graph.counters[HALF_EDGES]
     key, scratch = np.uint64(trial) << np.uint64(40), np.zeros(count, np.int64)
-    scores, winners = np.zeros(count, np.float64), np.zeros(2 * count, np.int64)
-    placed, cost = _eliminate_all(
-        graph, stage_count, rule, noise, key, bound, order, scratch, scores, winners
+    queue = _Queue(
+        scores=np.zeros(count, np.float64),
+        winners=np.zeros(2 * count, np.int64),
+        first=np.zeros(stage_count, np.int64),
+        following=np.zeros(count, np.int64),
     )
+    _start_queue(stages, queue)
+    placed, cost = _eliminate_all(graph, queue, rule, noise, key, bound, order, scratch)
     work = graph.counters[WORK] + hash_slots // 8 + 1000
     return order[:placed], cost, work, graph.counters[HALF_EDGES] > given_edges
 
 
 @section
+def _start_queue(stages: Ints, queue: _Queue) -> None:
+    count = len(stages)
+    for stage in range(len(queue.first)):
+        queue.first[stage] = -1
+    for variable in range(count - 1, -1, -1):
+        queue.scores[variable], queue.winners[count + variable] = np.inf, variable
+        stage = stages[variable]
+        if 0 <= stage < KEPT:
+            queue.following[variable], queue.first[stage] = queue.first[stage], variable
+    for node in range(count - 1, 0, -1):
+        queue.winners[node] = queue.winners[2 * node]
+
+
+@section
 def _eliminate_all(
     graph: InteractionGraph,
-    stage_count: int,
+    queue: _Queue,
     rule: int,
     noise: float,
     key: np.uint64,
     bound: float,
     order: Ints,
     scratch: Ints,
-    scores: Floats,
-    winners: Ints,
 ) -> tuple[int, float]:
-    """`winners` is a tournament over `scores`: node i holds the better of nodes 2i and 2i + 1."""
-    count = len(scores)
+    scores, winners = queue.scores, queue.winners
     placed, cost = 0, 0.0
-    for stage in range(stage_count):
-        for variable in range(count):
+    for stage in range(len(queue.first)):
+        variable = queue.first[stage]
+        while variable >= 0:
             scores[variable] = _score(graph, variable, stage, rule, noise, key)
-            winners[count + variable] = variable
-        for node in range(count - 1, 0, -1):
-            left, right = winners[2 * node], winners[2 * node + 1]
-            winners[node] = left if scores[left] <= scores[right] else right
+            _replay(winners, scores, variable)
+            variable = queue.following[variable]
         while scores[winners[1]] < np.inf:
             variable = winners[1]
             order[placed] = variable
