@@ -1,6 +1,6 @@
 """All marginals, against a compiled arithmetic circuit.
 
-The questions are those of the `exact` group. compiled-knowledge needs Python 3.12 or later, and has
+The queries are those of the `exact` group. compiled-knowledge needs Python 3.12 or later, and has
 60 s for each network to compile and answer. Compiling is not timed. Where its default compiler
 gives a total weight other than one, as on alarm and munin2, its elimination compiler is used.
 """
@@ -11,12 +11,12 @@ from collections.abc import Iterator
 
 import pgm
 from benchmarks.harness import DATA, MID_SIZE, Failed, Row, limited, time_each
-from benchmarks.jobs.exact import Question, Timing, largest_gap, questions_for, time_pgm
+from benchmarks.jobs.exact import Query, Timing, largest_gap, queries_for, time_pgm
 
 NETWORKS = ["asia", "child", *MID_SIZE, "water", "andes", "mildew", "munin2"]
 
 
-def time_circuit(net: pgm.BayesNet, questions: list[Question]) -> Timing:
+def time_circuit(net: pgm.BayesNet, queries: list[Query]) -> Timing:
     """The mean time and the answers."""
     from ck.pgm import PGM
     from ck.pgm_circuit.marginals_program import MarginalsProgram
@@ -30,9 +30,7 @@ def time_circuit(net: pgm.BayesNet, questions: list[Question]) -> Timing:
     program = MarginalsProgram(DEFAULT_PGM_COMPILER(model))
     if not math.isclose(program.z, 1):
         program = MarginalsProgram(variable_elimination.compile_pgm(model))
-    conditions = [
-        [variables[name](state) for name, state in given.items()] for _, given in questions
-    ]
+    conditions = [[variables[name](state) for name, state in given.items()] for _, given in queries]
     seconds, _ = time_each(lambda condition: program.compute_conditioned(*condition), conditions)
     return seconds, [[m.copy() for m in program.marginal_for_rvs(model.rvs, c)] for c in conditions]
 
@@ -44,10 +42,10 @@ def rows() -> Iterator[Row]:
         return
     for name in NETWORKS:
         net = pgm.load(DATA / "bif" / f"{name}.bif.gz")
-        questions = questions_for(net, 50)
-        ours, answers = time_pgm(net, questions, every=True)
+        queries = queries_for(net, 50)
+        ours, answers = time_pgm(net, queries, every=True)
         try:
-            theirs, their_answers = limited(time_circuit, net, questions, seconds=60)
+            theirs, their_answers = limited(time_circuit, net, queries, seconds=60)
         except Failed as failure:
             yield Row(name, ours, note=f"compiled-knowledge: {failure}")
         else:

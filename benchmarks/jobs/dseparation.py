@@ -1,9 +1,9 @@
 """D-separation.
 
-Random DAGs with up to three parents for each node. Each question has one node on each side and up
+Random DAGs with up to three parents for each node. Each query has one node on each side and up
 to three given, and is asked in a call of its own. pgm and networkx take names; pyAgrum and ciflypy
 take node numbers, with their graphs and rules prepared beforehand. The chains show how the time
-grows: their question is about the two ends, so every node is visited.
+grows: their query is about the two ends, so every node is visited.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ OUTPUT ...
 
 
 def rows() -> Iterator[Row]:
-    """One question at three sizes, many in one call, then long chains."""
+    """One query at three sizes, many in one call, then long chains."""
     for count, target in [(8, 2), (40, 2), (1000, 8)]:
         yield _random_questions(random_dag(count), target)
     for count, target in [(8, 3), (40, 10), (1000, 80)]:
@@ -58,7 +58,7 @@ def _many_questions(dag: pgm.DAG, target: float) -> Row:
     theirs, answers = time_each(lambda q: agrum.dSeparation(*q), numbered)
     assert dag.d_separated_many(named).tolist() == answers
     ours = best_time(lambda: dag.d_separated_many(named))
-    job = f"20,000 questions in one call, {len(dag.nodes):,} nodes"
+    job = f"20,000 queries in one call, {len(dag.nodes):,} nodes"
     return Row(job, ours, "pyAgrum", theirs * len(named), target)
 
 
@@ -66,8 +66,8 @@ def _random_questions(dag: pgm.DAG, target: float) -> Row:
     (numbered, named), names = _questions(dag, 300), dag.nodes
     agrum, digraph = as_pyagrum(dag), dag.to_networkx()
 
-    for question in named * 100:  # Enough work for the kernel to be compiled.
-        dag.d_separated(*question)
+    for query in named * 100:  # Enough work for the kernel to be compiled.
+        dag.d_separated(*query)
     ours, answers = time_each(lambda q: dag.d_separated(*q), named)
     peers = {
         "pyAgrum": time_each(lambda q: agrum.dSeparation(*q), numbered),

@@ -15,17 +15,17 @@ import numpy as np
 import pgm
 from benchmarks.harness import DATA, MID_SIZE, Failed, Row, limited, mean_row, time_each
 
-Question = tuple[str, dict[str, Any]]
+Query = tuple[str, dict[str, Any]]
 Timing = tuple[float, list[Any]]
 
 
-def questions_for(net: pgm.BayesNet, count: int) -> list[Question]:
+def queries_for(net: pgm.BayesNet, count: int) -> list[Query]:
     """Seeded (target, evidence) pairs."""
-    rng, names, questions = np.random.default_rng(0), list(net.variables), []
+    rng, names, queries = np.random.default_rng(0), list(net.variables), []
     for case in net.sample(count, seed=0).to_dict("records"):
         target, *others = (names[i] for i in rng.permutation(len(names)))
-        questions.append((target, {name: case[name] for name in others[: round(len(names) / 5)]}))
-    return questions
+        queries.append((target, {name: case[name] for name in others[: round(len(names) / 5)]}))
+    return queries
 
 
 def in_pyagrum(net: pgm.BayesNet) -> Any:
@@ -42,20 +42,20 @@ def in_pyagrum(net: pgm.BayesNet) -> Any:
     return theirs
 
 
-def time_pyagrum(net: pgm.BayesNet, questions: list[Question], every: bool) -> Timing:
-    """The mean time and the answers of the engine that is fastest on the first questions."""
+def time_pyagrum(net: pgm.BayesNet, queries: list[Query], every: bool) -> Timing:
+    """The mean time and the answers of the engine that is fastest on the first queries."""
     import pyagrum
 
     theirs = in_pyagrum(net)
     numbered = [
-        (t, {n: net.variables[n].index(s) for n, s in given.items()}) for t, given in questions
+        (t, {n: net.variables[n].index(s) for n, s in given.items()}) for t, given in queries
     ]
 
-    def asker(kind: Any, reuse: bool) -> Callable[[Question], Any]:
+    def asker(kind: Any, reuse: bool) -> Callable[[Query], Any]:
         kept = kind(theirs) if reuse else None
 
-        def ask(question: Question) -> Any:
-            target, given = question
+        def ask(query: Query) -> Any:
+            target, given = query
             engine = kept or kind(theirs)
             engine.setEvidence(given)
             if not every:
@@ -80,13 +80,13 @@ def time_pyagrum(net: pgm.BayesNet, questions: list[Question], every: bool) -> T
     return time_each(min(trials)[2], numbered, 0.2)
 
 
-def time_pgm(net: pgm.BayesNet, questions: list[Question], every: bool) -> Timing:
+def time_pgm(net: pgm.BayesNet, queries: list[Query], every: bool) -> Timing:
     """The mean time and the answers."""
 
-    def ask(question: Question) -> Any:
-        return net.marginals(question[1]) if every else net.query(*question)
+    def ask(query: Query) -> Any:
+        return net.marginals(query[1]) if every else net.query(*query)
 
-    rounds = [time_each(ask, questions, 0.2) for _ in range(5)]  # The first ones load the kernels.
+    rounds = [time_each(ask, queries, 0.2) for _ in range(5)]  # The first ones load the kernels.
     seconds, answers = min(rounds, key=lambda timing: timing[0])
     return seconds, [[f.values for f in (a.values() if every else [a])] for a in answers]
 
@@ -97,9 +97,9 @@ def largest_gap(ours: list[Any], theirs: list[Any]) -> float:
     return max(float(np.abs(np.concatenate(a) - np.concatenate(b)).max()) for a, b in pairs)
 
 
-def pyagrum_answers(net: pgm.BayesNet, questions: list[Question]) -> list[Timing]:
+def pyagrum_answers(net: pgm.BayesNet, queries: list[Query]) -> list[Timing]:
     """One posterior, then all marginals."""
-    return [time_pyagrum(net, questions, every) for every in [False, True]]
+    return [time_pyagrum(net, queries, every) for every in [False, True]]
 
 
 def pyagrum_priors(net: pgm.BayesNet) -> list[Any]:
@@ -114,14 +114,14 @@ def pyagrum_priors(net: pgm.BayesNet) -> list[Any]:
 def network_rows(name: str) -> tuple[Row, Row]:
     """The two rows of one network."""
     net = pgm.load(DATA / "bif" / f"{name}.bif.gz")
-    questions = questions_for(
+    queries = queries_for(
         net, 50 if len(net.variables) < 120 and net.free_parameters < 80_000 else 6
     )
-    ours = [time_pgm(net, questions, every) for every in [False, True]]
+    ours = [time_pgm(net, queries, every) for every in [False, True]]
     priors = [marginal.values for marginal in net.marginals().values()]
     jobs = f"one posterior, {name}", f"all marginals, {name}"
     try:
-        theirs = limited(pyagrum_answers, net, questions, seconds=60)
+        theirs = limited(pyagrum_answers, net, queries, seconds=60)
     except Failed as failure:
         return tuple(
             Row(job, a[0], "pyAgrum", note=f"pyAgrum: {failure}")

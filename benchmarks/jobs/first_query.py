@@ -13,22 +13,22 @@ import numpy as np
 
 import pgm
 from benchmarks.harness import DATA, Row, time_each
-from benchmarks.jobs.exact import Question, in_pyagrum, questions_for
+from benchmarks.jobs.exact import Query, in_pyagrum, queries_for
 
 NETWORKS = ["asia", "alarm", "insurance", "hepar2", "win95pts"]
 
 
-def built(net: pgm.BayesNet, query: Question) -> Any:
+def built(net: pgm.BayesNet, query: Query) -> Any:
     """The answer of a network built from the CPTs."""
     return pgm.BayesNet(net.factors).query(*query).values
 
 
-def intervened(net: pgm.BayesNet, query: Question) -> Any:
+def intervened(net: pgm.BayesNet, query: Query) -> Any:
     """The answer once the first finding has been forced."""
     return net.do(dict([next(iter(query[1].items()))])).query(*query).values
 
 
-def copied(theirs: Any, kind: Any, query: Question) -> Any:
+def copied(theirs: Any, kind: Any, query: Query) -> Any:
     """pyAgrum's answer from a copy."""
     import pyagrum
 
@@ -48,7 +48,7 @@ def rows() -> Iterator[Row]:
     kinds, threads = [pyagrum.LazyPropagation, pyagrum.VariableElimination], (None, 1)
     for name in NETWORKS:
         net = pgm.load(DATA / "bif" / f"{name}.bif.gz")
-        queries, theirs = questions_for(net, 50), in_pyagrum(net)
+        queries, theirs = queries_for(net, 50), in_pyagrum(net)
         numbered = [(t, {n: net.variables[n].index(s) for n, s in g.items()}) for t, g in queries]
         default, timings = pyagrum.getNumberOfThreads(), {}
         for count in threads:

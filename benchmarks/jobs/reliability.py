@@ -22,7 +22,7 @@ TOLERANCE = 0.02
 SWEEPS, MOST_UPDATES = 20_000, 5 * 10**8
 
 
-def bif_question(path: Path, seed: int = 0) -> tuple[pgm.Model, dict, np.ndarray]:
+def bif_query(path: Path, seed: int = 0) -> tuple[pgm.Model, dict, np.ndarray]:
     """A network, evidence on a fifth of it, and the exact marginals end to end."""
     net = pgm.load(path)
     case = net.sample(1, seed=seed).iloc[0]
@@ -31,7 +31,7 @@ def bif_question(path: Path, seed: int = 0) -> tuple[pgm.Model, dict, np.ndarray
     return net, given, flat(net.marginals(given=given))
 
 
-def uai_question(path: Path) -> tuple[pgm.Model, dict, np.ndarray]:
+def uai_query(path: Path) -> tuple[pgm.Model, dict, np.ndarray]:
     """A model, its evidence, and the published marginals, or else the exact ones."""
     model = pgm.load(path)
     given = pgm.load_evidence(path.with_suffix(".evid"), model)
@@ -61,10 +61,10 @@ def judge(model: pgm.Model, given: dict, exact: np.ndarray, blocks: bool) -> tup
 
 def rows() -> Iterator[Row]:
     """A row for each model, and the counts for each collection."""
-    for kind, question in [("bif", bif_question), ("uai", uai_question)]:
+    for kind, ask in [("bif", bif_query), ("uai", uai_query)]:
         outcomes = {blocks: Counter(close=0, refused=0, wrong=0) for blocks in (True, False)}
         for path in sorted((DATA / kind).glob(f"*.{kind}.gz")):
-            asked = question(path)
+            asked = ask(path)
             plain, _ = judge(*asked, blocks=False)
             start = time.perf_counter()
             outcome, note = judge(*asked, blocks=True)

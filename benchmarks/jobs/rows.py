@@ -4,8 +4,8 @@ Posteriors: 10,000 sampled cases, each with its own random fifth of the variable
 `predict_proba` as a DataFrame, once for each of six random targets. Reading the table and planning
 are included. pyAgrum answers ten of the rows for each target, a query at a time with the fastest of
 its engines, and its time is scaled to 10,000. EM: one pass from the same start, with one
-pseudocount, on 2,000 cases with a fifth of the cells blank; both sides read the same CSV file. The
-notes give the largest difference between the answers.
+pseudocount, on 2,000 cases with a fifth of the cells missing; both sides read the same CSV file.
+The notes give the largest difference between the answers.
 """
 
 import tempfile
@@ -31,8 +31,8 @@ def network(name: str) -> pgm.BayesNet:
     return pgm.load(DATA / "bif" / f"{name}.bif.gz")
 
 
-def with_blanks(net: pgm.BayesNet, count: int, share: float) -> pd.DataFrame:
-    """Sampled cases, each with this share of its cells blank."""
+def with_missing(net: pgm.BayesNet, count: int, share: float) -> pd.DataFrame:
+    """Sampled cases, each with this share of its cells missing."""
     width = len(net.variables)
     ranks = np.random.default_rng(0).random((count, width)).argsort(axis=1)
     return net.sample(count, seed=0).mask(ranks < round(share * width))
@@ -41,14 +41,14 @@ def with_blanks(net: pgm.BayesNet, count: int, share: float) -> pd.DataFrame:
 def posterior_rows(name: str) -> tuple[Row, Row]:
     """With categorical columns, and with columns of text."""
     net = network(name)
-    table = with_blanks(net, ROWS, 0.8)
+    table = with_missing(net, ROWS, 0.8)
     targets = np.random.default_rng(0).permutation(list(net.variables))[:6].tolist()
-    questions = [
+    queries = [
         (target, table.iloc[row].drop(target).dropna().to_dict())
         for row in range(10)
         for target in targets
     ]
-    seconds, theirs = limited(time_pyagrum, net, questions, False)
+    seconds, theirs = limited(time_pyagrum, net, queries, False)
 
     def timed(job: str, rows: pd.DataFrame) -> Row:
         net.predict_proba(rows, targets[0])
@@ -62,7 +62,7 @@ def posterior_rows(name: str) -> tuple[Row, Row]:
 def one_row() -> Iterator[Row]:
     """A fifth of alarm's variables are observed, and each has a cell."""
     net = network("alarm")
-    table = with_blanks(net, 1, 0.8)
+    table = with_missing(net, 1, 0.8)
     forms = {"a record": table.to_dict("records"), "a DataFrame of text": table.astype(object)}
     for form, rows in (forms | {"a DataFrame of categories": table}).items():
         ours = best_time(partial(net.predict_proba, rows, "HYPOVOLEMIA"))
@@ -89,7 +89,7 @@ def pyagrum_em(net: pgm.BayesNet, path: Path) -> tuple[float, list[Any]]:
 def em_row() -> Row:
     """One pass on alarm."""
     net = network("alarm")
-    table = with_blanks(net, 2000, 0.2)
+    table = with_missing(net, 2000, 0.2)
     states = {name: [f"s{i}" for i in range(len(v))] for name, v in net.variables.items()}
     for name, labels in states.items():
         table[name] = table[name].cat.rename_categories(labels)

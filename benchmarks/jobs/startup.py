@@ -1,6 +1,6 @@
 """A new process.
 
-It imports, loads Asia from its BIF file and asks one question. The target is at most 1.5 times
+It imports, loads Asia from its BIF file and asks one query. The target is at most 1.5 times
 pyAgrum's time, so a ratio of 0.667. "First run" has an empty cache of compiled kernels. The last
 row is the one-off wait for the compiler on a large network.
 """

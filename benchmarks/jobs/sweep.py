@@ -1,4 +1,4 @@
-"""Every kind of question on awkward shapes.
+"""Every kind of query on awkward shapes.
 
 The shapes are random Bayesian networks: a star with 5,000 children, a chain of four variables with
 1,000 states each, 10,000 unconnected pairs, a 10 × 200 grid, one table over 19 binary variables,
@@ -50,8 +50,8 @@ class Subject:
         ]
         self.given = dict.fromkeys(observed, 0)
         self.rows = self.net.sample(200, seed=0)
-        self.blanked = self.rows.copy()
-        self.blanked[["X0", self.last]] = np.nan
+        self.incomplete = self.rows.copy()
+        self.incomplete[["X0", self.last]] = np.nan
         self.far = "X2" if shape == "wide table" else self.last
         self.stem = folder / f"{shape} {size}"
         pgm.save(self.net, f"{self.stem}.bif")
@@ -104,9 +104,9 @@ JOBS: dict[str, Callable[[Subject], Any]] = {
     "estimate_log_partition": lambda s: s.net.estimate_log_partition(
         given=s.given, runs=16, steps=20, seed=0, check=False
     ),
-    "predict_proba": lambda s: s.net.predict_proba(s.blanked, "X1"),
-    "impute": lambda s: s.net.impute(s.blanked),
-    "log_likelihood": lambda s: s.net.log_likelihood(s.blanked),
+    "predict_proba": lambda s: s.net.predict_proba(s.incomplete, "X1"),
+    "impute": lambda s: s.net.impute(s.incomplete),
+    "log_likelihood": lambda s: s.net.log_likelihood(s.incomplete),
     "BayesNet.fit": lambda s: pgm.BayesNet.fit(s.rows, s.graph, states=s.net.variables),
     "update": lambda s: s.net.update(s.rows, weight=10),
     "save BIF": lambda s: pgm.save(s.net, f"{s.stem}.bif"),
@@ -158,11 +158,11 @@ def rows() -> Iterator[Row]:
         gc.freeze()  # Otherwise a job pays for the collector to scan all the other subjects.
         yield from (job_row(name, subjects) for name in JOBS)
     for shape, (_, subject) in subjects.items():
-        job = f"all marginals, {shape}"  # Two questions, lest pyAgrum repeat its last answer.
-        questions = [("X1", dict.fromkeys(subject.given, state)) for state in (0, 1)]
-        ours, answers = time_pgm(subject.net, questions, every=True)
+        job = f"all marginals, {shape}"  # Two queries, lest pyAgrum repeat its last answer.
+        queries = [("X1", dict.fromkeys(subject.given, state)) for state in (0, 1)]
+        ours, answers = time_pgm(subject.net, queries, every=True)
         try:
-            theirs, their_answers = limited(time_pyagrum, subject.net, questions, True, seconds=10)
+            theirs, their_answers = limited(time_pyagrum, subject.net, queries, True, seconds=10)
         except Failed as failure:
             yield Row(job, ours, note=f"pyAgrum: {failure}")
         else:

@@ -53,7 +53,7 @@ def counts_of(cpt: CPT, provenance: Provenance | None) -> Counts:
             f"the CPT of {name} has no counts: it was not learned, or came through a file format "
             "that does not keep them, as pgm's own does"
         )
-    if (learned := provenance.tables[name]).worth is None:
+    if (learned := provenance.tables[name]).sample_size is None:
         raise InvalidInput(
             f"the CPT of {name} has no counts by row: it is a noisy gate, or its parents changed",
             Advice("learn a table for it", "BayesNet.fit", rows=..., graph=...),

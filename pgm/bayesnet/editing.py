@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pgm.bayesnet.network import BayesNet, remembering
-from pgm.bayesnet.provenance import WORTH_BY_HAND, Learned
+from pgm.bayesnet.provenance import SAMPLE_SIZE_BY_HAND, Learned
 from pgm.core.continuous import Continuous
 from pgm.core.cpt import CPT, continuous_parent
 from pgm.core.factor import require_table
@@ -92,7 +92,7 @@ def _has_states_of(new: Variable, old: Variable | None) -> bool:
 
 def _unchanged_rows(new: CPT, old: CPT, learned: Learned | None) -> Learned | None:
     """The record of a table in which only the rows that are as they were keep their cases."""
-    if learned is None or learned.worth is None or isinstance(new, NoisyMax):
+    if learned is None or learned.sample_size is None or isinstance(new, NoisyMax):
         return None
     if new.variables != old.variables:
         return None
@@ -102,7 +102,7 @@ def _unchanged_rows(new: CPT, old: CPT, learned: Learned | None) -> Learned | No
     return learned._replace(
         counts=frozen(learned.counts * kept[..., None]),
         supported=np.asarray(learned.supported | ~kept),
-        worth=np.where(kept, learned.worth, WORTH_BY_HAND),
+        sample_size=np.where(kept, learned.sample_size, SAMPLE_SIZE_BY_HAND),
         inferred=None if learned.inferred is None else np.asarray(learned.inferred * kept),
     )
 
@@ -174,11 +174,14 @@ def _averaged(
     if learned is None:
         return narrower, None
     supported = np.asarray(np.broadcast_to(learned.supported, joint.shape).any(axis=axes))
-    if learned.worth is None:
+    if learned.sample_size is None:
         return narrower, Learned.uncounted(learned.through_latent, supported)
-    counts, worth = frozen(learned.counts.sum(axis=axes)), np.asarray(learned.worth.sum(axis=axes))
+    counts, sample_size = (
+        frozen(learned.counts.sum(axis=axes)),
+        np.asarray(learned.sample_size.sum(axis=axes)),
+    )
     inferred = None if learned.inferred is None else np.asarray(learned.inferred.sum(axis=axes))
-    return narrower, Learned(counts, supported, learned.through_latent, worth, inferred)
+    return narrower, Learned(counts, supported, learned.through_latent, sample_size, inferred)
 
 
 def _averaged_gate(net: BayesNet, gate: NoisyMax, lost: set[str]) -> NoisyMax:

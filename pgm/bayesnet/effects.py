@@ -143,8 +143,8 @@ class Effects:
         for district, tangled in self._hedges(self._tables(targets | weighed, given)):
             edges = [(parent, child) for child, own in self._parents.items() for parent in own]
             graph = DAG(edges, list(self._parents), unobserved=self._latent)
-            question = self._forced, NameSet(targets - self._forced), NameSet(given)
-            return Hedge(graph, *question, district | tangled, district)
+            query = self._forced, NameSet(targets - self._forced), NameSet(given)
+            return Hedge(graph, *query, district | tangled, district)
         return None
 
 

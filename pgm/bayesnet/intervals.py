@@ -90,19 +90,24 @@ class _Posterior:
     """The Dirichlet posteriors of the learned rows among some CPTs, with all tables end to end."""
 
     def __init__(self, net: DiscreteBayesNet, cpts: list[CPT]) -> None:
-        values, worths, lengths = [], [], []
+        values, sample_sizes, lengths = [], [], []
         for cpt in cpts:
             learned = _record(net, cpt.child.name)
             for table in cpt.parts() if isinstance(cpt, NoisyMax) else [cpt]:
                 values.append(table.values.ravel())
-                worths.append(_sure_worth(learned) + np.zeros(table.values.shape[:-1]))
-                lengths += [table.values.shape[-1]] * worths[-1].size
+                rows = table.values.shape[:-1]
+                sample_sizes.append(_observed_sample_size(learned) + np.zeros(rows))
+                lengths += [table.values.shape[-1]] * sample_sizes[-1].size
         self._lengths = np.array(lengths)
-        self._logs, worth = log_of(np.concatenate(values)), np.concatenate(worths, axis=None)
-        self._is_fixed = np.isinf(worth).repeat(lengths)
+        self._logs, sample_size = (
+            log_of(np.concatenate(values)),
+            np.concatenate(sample_sizes, axis=None),
+        )
+        self._is_fixed = np.isinf(sample_size).repeat(lengths)
         if self._is_fixed.all():
             raise InvalidInput(_NO_COUNTS)
-        shapes = np.exp(self._logs) * np.where(np.isinf(worth), 1, worth).repeat(lengths)
+        finite = np.where(np.isinf(sample_size), 1, sample_size)
+        shapes = np.exp(self._logs) * finite.repeat(lengths)
         self._is_zero, self._shapes = shapes == 0, np.maximum(shapes, _SMALLEST_SHAPE)
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -136,9 +141,9 @@ def _record(net: DiscreteBayesNet, name: str) -> Learned | None:
     return learned
 
 
-def _sure_worth(learned: Learned | None) -> Floats:
+def _observed_sample_size(learned: Learned | None) -> Floats:
     """Values that EM filled in would make a row look surer than it is, so they do not count."""
-    if learned is None or learned.worth is None:
+    if learned is None or learned.sample_size is None:
         return np.array(np.inf)
     inferred = 0 if learned.inferred is None else learned.inferred
-    return np.asarray(np.maximum(learned.worth - inferred, _SMALLEST_SHAPE))
+    return np.asarray(np.maximum(learned.sample_size - inferred, _SMALLEST_SHAPE))

@@ -121,8 +121,8 @@ def update_cpts(
     records = {name: own for name, own in before.tables.items() if name not in before.forced}
     priors = []
     for cpt in earlier:
-        worth = row_weights(records.get(cpt.child.name), weight)
-        priors.append(Factor.unchecked(cpt.variables, worth[..., None] * cpt.values))
+        sample_size = row_weights(records.get(cpt.child.name), weight)
+        priors.append(Factor.unchecked(cpt.variables, sample_size[..., None] * cpt.values))
     task = Task(priors, kept, earlier, _telling_apart_in_update, gates, has_prior=weight != 0)
     known = before.tables.keys() - before.latent if weight != 0 else ()
     fit = _learn(cases, task, search, GIVE_WEIGHT, known)
@@ -165,7 +165,9 @@ def _learn(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
         values /= sums
         cpts.append(CPT.unchecked(table.variables, values))
         supported = np.logical_or.reduce(counts, axis=-1)
-        records[table.variables[-1].name] = Learned(frozen(counts), supported, worth=sums[..., 0])
+        records[table.variables[-1].name] = Learned(
+            frozen(counts), supported, sample_size=sums[..., 0]
+        )
     provenance = Provenance(records, NameSet(), one_case(cases) / total)
     return Fit(cpts, Fitting("counting", total, ()), provenance)
 

@@ -14,7 +14,7 @@ from pgm.runtime.arrays import Flags, Floats, frozen
 IMMATERIAL = 0.03
 """The largest share of a table or an answer that may rest on something other than cases."""
 
-WORTH_BY_HAND = 10.0
+SAMPLE_SIZE_BY_HAND = 10.0
 """As how many cases a row counts by default if no cases stand behind it."""
 
 _EVERY_ROW = frozen(np.array(True))
@@ -29,10 +29,10 @@ class Learned(NamedTuple):
     """For each row, whether a case observed it, or a CPT written by hand supplied it."""
     through_latent: bool = False
     """Whether the table was learned through a latent variable in its family."""
-    worth: Floats | None = None
+    sample_size: Floats | None = None
     """For each row, the cases and the prior's imagined ones. None if the table has no counts."""
     inferred: Floats | None = None
-    """For each row, how much of its worth EM inferred from cases that missed part of the family."""
+    """For each row, how much of that EM inferred from cases that missed part of the family."""
     moments: Floats | None = None
     """For a continuous variable, those of its cases. Its `counts` have one column."""
     observed_moments: Floats | None = None
@@ -48,9 +48,9 @@ class Learned(NamedTuple):
         counts: Floats, observed: Floats, prior: Floats, supported: Flags, through_latent: bool
     ) -> Learned:
         """A CPT with these expected counts, of which some cases `observed` the whole family."""
-        worth = np.asarray((counts + prior).sum(axis=-1))
+        sample_size = np.asarray((counts + prior).sum(axis=-1))
         inferred = np.asarray((counts - observed).sum(axis=-1).clip(min=0))
-        return Learned(frozen(counts), supported, through_latent, worth, inferred)
+        return Learned(frozen(counts), supported, through_latent, sample_size, inferred)
 
     def after(self, earlier: Learned | None, weight: float | None) -> Learned:
         """This record of new cases, joined to that of the table whose rows were worth `weight`.
@@ -77,9 +77,9 @@ class Learned(NamedTuple):
 
 def row_weights(learned: Learned | None, weight: float | None) -> Floats:
     """As how many earlier cases each row of a table counts in `update`."""
-    if weight is None and learned is not None and learned.worth is not None:
-        return learned.worth
-    return np.array(WORTH_BY_HAND if weight is None else weight)
+    if weight is None and learned is not None and learned.sample_size is not None:
+        return learned.sample_size
+    return np.array(SAMPLE_SIZE_BY_HAND if weight is None else weight)
 
 
 class Provenance(NamedTuple):

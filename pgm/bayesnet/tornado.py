@@ -1,4 +1,4 @@
-"""Which of a network's numbers an answer hangs on, if each is off by the same share."""
+"""Which of a network's numbers an answer depends on, if each is off by the same share."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 | module | what it does |
 |---|---|
 | `estimation`, `estimators` | choose a formula, and an estimator for it |
-| `study` | the question in numbers: which columns, which contrast, which score of the outcome |
+| `study` | the query in numbers: which columns, which contrast, which score of the outcome |
 | `evaluation`, `sources`, `tables` | a formula's value, and the share of it that is unsupported |
 | `plug_in` | any formula over discrete variables, with a bootstrap interval |
 | `regression`, `covariances` | adjustment, and any other formula, in linear models |

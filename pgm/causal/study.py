@@ -1,4 +1,4 @@
-"""A causal question about a table of cases, turned from labels into numbers.
+"""A causal query about a table of cases, turned from labels into numbers.
 
 Every effect here is a contrast: the mean of the outcome's score if the cause were forced to one
 value, less that for another. A state's score is its number, or else 1 for the state of interest.
@@ -16,7 +16,7 @@ import numpy as np
 from pgm.causal.evaluation import options_for
 from pgm.causal.sources import complete_cases
 from pgm.core.evidence import observed_in
-from pgm.core.label_values import as_number
+from pgm.core.label_values import number_of
 from pgm.core.names import Names, NameSet, as_mapping, as_names, known_name, listed, unknown_name
 from pgm.core.noisy_max import state_for_on
 from pgm.core.table_literals import describe_row
@@ -209,7 +209,7 @@ class Study:
 
 def numbers_of(variable: Variable) -> Floats | None:
     """The states as numbers, if all of them are."""
-    numbers = np.array([as_number(state) for state in variable.states], np.float64)
+    numbers = np.array([number_of(state) for state in variable.states], np.float64)
     return numbers if np.isfinite(numbers).all() else None
 
 
@@ -232,7 +232,7 @@ def _higher_state(variable: Variable, advice: Advice) -> Any:
 def _two_numbers(name: str, treated: Any, control: Any) -> tuple[float | None, float | None]:
     if treated is None and control is None:
         return None, None
-    first, second = as_number(treated), as_number(control)
+    first, second = number_of(treated), number_of(control)
     if first is None or second is None or not math.isfinite(first - second) or first == second:
         raise InvalidInput(
             f"{name} is continuous, so treated and control must be two different numbers",

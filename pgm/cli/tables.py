@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from pgm.cli.printing import print_table
-from pgm.core.label_values import as_number
+from pgm.core.label_values import number_of
 from pgm.data.csv import ENCODING, read_delimited, read_stream
 from pgm.data.csv_layout import SEPARATORS
 from pgm.data.frames import UserTable, is_other_format
@@ -108,7 +108,7 @@ def _write(frame: pd.DataFrame, file: TextIO, separator: str) -> None:
 
 def _cell(label: object, alone: bool) -> str:
     text = str(label)
-    text = "'" + text.lstrip() if _FORMULA.match(text) and as_number(text) is None else text
+    text = "'" + text.lstrip() if _FORMULA.match(text) and number_of(text) is None else text
     # Every separator is quoted, so that no reader can take another for the file's own.
     quoted = any(sign in text for sign in SEPARATORS + '"\r\n') or (alone and not text.strip())
     return '"' + text.replace('"', '""') + '"' if quoted else text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pgm.core.label_values import as_number
+from pgm.core.label_values import number_of
 from pgm.core.names import check_name
 from pgm.core.variable import PREVIOUS, Variable
 from pgm.runtime.errors import InvalidInput
@@ -36,7 +36,7 @@ class Continuous(Immutable):
         """An observed value as a number, checked."""
         if type(finding) is float and abs(finding) <= LARGEST:
             return finding
-        number = None if isinstance(finding, bool | np.bool_) else as_number(finding)
+        number = None if isinstance(finding, bool | np.bool_) else number_of(finding)
         if number is None or not abs(number) <= LARGEST:
             raise InvalidInput(
                 f"{self.name} is continuous, so it takes one finite number, not {finding!r}"

@@ -73,7 +73,7 @@ def text_of(label: object) -> str:
     return text.removesuffix(" 00:00:00") if isinstance(label, datetime) else text
 
 
-def as_number(label: object) -> float | None:
+def number_of(label: object) -> float | None:
     """The number that a label is or spells, if any."""
     if isinstance(label, Real):
         return float(label)

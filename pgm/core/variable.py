@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgm.core.label_values import as_number, as_state, in_float32, is_code, value_of
+from pgm.core.label_values import as_state, in_float32, is_code, number_of, value_of
 from pgm.core.names import check_name, in_order, listed, plain_text, refuse_repeats
 from pgm.runtime.checks import as_count, as_floats
 from pgm.runtime.errors import InvalidInput, TooLarge, UnknownName
@@ -90,7 +90,7 @@ class Variable(Immutable):
         except (KeyError, TypeError):
             by_text = self._positions_by_text.get(plain_text(label))
         if self.cuts and not by_text:
-            number = None if isinstance(label, bool | np.bool_) else as_number(as_state(label))
+            number = None if isinstance(label, bool | np.bool_) else number_of(as_state(label))
             return [] if number is None or number != number else [bisect_right(self.cuts, number)]
         return by_text or self._positions_by_value.get(value_of(label), [])
 
@@ -165,7 +165,7 @@ def _checked_cuts(variable: Variable, cuts: ArrayLike) -> tuple[float, ...]:
         raise InvalidInput(
             f"the cuts of {name} must be {len(variable) - 1} numbers in rising order"
         )
-    if any(as_number(state) is not None for state in variable.states):
+    if any(number_of(state) is not None for state in variable.states):
         raise InvalidInput(f"a number stands for a bin of {name}, so no bin can be named by one")
     return tuple(points.tolist())
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pgm.core.cpt import CPT
-from pgm.core.label_values import as_number, as_state
+from pgm.core.label_values import as_state, number_of
 from pgm.core.names import in_order, listed, plain_text
 from pgm.core.table_literals import describe_row
 from pgm.core.variable import State, Variable
@@ -142,9 +142,9 @@ def _variable(declared: Variable | str, labels: list[Any]) -> Variable:
 
 def _number(cell: object) -> float | None:
     text = cell.strip() if isinstance(cell, str) else ""
-    if text.endswith("%") and (percent := as_number(text[:-1])) is not None:
+    if text.endswith("%") and (percent := number_of(text[:-1])) is not None:
         return percent / 100
-    return None if pd.isna(cell) else as_number(cell)
+    return None if pd.isna(cell) else number_of(cell)
 
 
 def _probability(cell: object, place: str) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pgm.core.evidence import UNOBSERVED
-from pgm.core.label_values import Range, as_number, as_state, is_code, value_of
+from pgm.core.label_values import Range, as_state, is_code, number_of, value_of
 from pgm.core.names import listed, plain_text, tidy_text
 from pgm.core.variable import State, Variable
 from pgm.data.frames import Column
@@ -129,7 +129,7 @@ def as_read(texts: list[Any]) -> list[Any]:
 def numbers_first(label: State) -> tuple[bool, float, str]:
     """The key that sorts numbers and intervals by value, and then texts."""
     value = value_of(label)
-    number = as_number(value.low if isinstance(value, Range) else label)
+    number = number_of(value.low if isinstance(value, Range) else label)
     return number is None, number or 0.0, plain_text(label)
 
 
@@ -170,14 +170,14 @@ def _plainest_first(label: object) -> tuple[bool, bool, int, str]:
 def _refuse_measurements(name: str, labels: list[Any], column: Column) -> None:
     if len(labels) <= min(_MOST_FRACTIONS, _MOST_RARE_LABELS):
         return
-    numbers = [as_number(str(label).replace(",", ".")) for label in labels]
+    numbers = [number_of(str(label).replace(",", ".")) for label in labels]
     if 2 * numbers.count(None) > len(numbers):
         most = _MOST_TEXTS
     else:
         most = _MOST_FRACTIONS if any(n and n % 1 for n in numbers) else _MOST_WHOLE_NUMBERS
     if len(labels) <= most and 2 * len(labels) <= np.count_nonzero(column.picks >= 0):
         return
-    texts = [label for label in with_decimal_points(labels) if as_number(label) is None]
+    texts = [label for label in with_decimal_points(labels) if number_of(label) is None]
     if texts and (2 * len(texts) < len(labels) or all(map(_WRITTEN_NUMBER.fullmatch, texts))):
         raise InvalidInput(
             f"the column {name} seems to hold measurements, but {texts[0]!r} is no plain number",
@@ -198,7 +198,7 @@ def _refuse_measurements(name: str, labels: list[Any], column: Column) -> None:
 
 def _refuse_placeholders(name: str, labels: list[Any]) -> None:
     """Texts such as '#N/A', or '-' among numbers, which may or may not be meant as missing."""
-    texts = [label for label in labels if as_number(label) is None]
+    texts = [label for label in labels if number_of(label) is None]
     among_numbers = len(texts) == 1 < len(labels)
     for text in texts:
         if _FAILED_CELL.fullmatch(text) or (among_numbers and _NO_NUMBER.fullmatch(text)):

@@ -9,7 +9,7 @@ from pandas.arrays import NumpyExtensionArray
 
 from pgm.core.continuous import LARGEST
 from pgm.core.evidence import UNOBSERVED
-from pgm.core.label_values import as_number, value_of
+from pgm.core.label_values import number_of, value_of
 from pgm.data.cases import Codes, row_name
 from pgm.data.frames import UserTable
 from pgm.data.infer_states import is_missing, plain_numbers, with_decimal_points
@@ -44,7 +44,7 @@ def read_numbers(table: UserTable, position: int) -> Floats:
 
 
 def _number_in(label: object) -> float | None:
-    if (number := as_number(label)) is not None:
+    if (number := number_of(label)) is not None:
         return number
     value = np.nan if is_missing(label) else value_of(label)
     return float(value) if isinstance(value, bool | float) else None

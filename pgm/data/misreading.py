@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from pgm.core.label_values import as_number
+from pgm.core.label_values import number_of
 from pgm.data.cases import Codes
 from pgm.data.csv_layout import SEPARATORS
 from pgm.data.frames import Column, UserTable
@@ -63,9 +63,9 @@ def refuse_total(table: UserTable) -> None:
         return
     for position, cell in enumerate(last):
         column = table.column(position)
-        numbers = np.array([*map(as_number, column.labels), None], np.float64)
+        numbers = np.array([*map(number_of, column.labels), None], np.float64)
         counts = np.bincount(column.picks[column.picks >= 0], minlength=len(numbers))
-        total = as_number(cell)
+        total = number_of(cell)
         if total and np.isclose(np.nansum(numbers * counts), 2 * total):
             raise InvalidInput(
                 f"the last row is called a total and holds the sum of {column.name}, so it seems "

@@ -1,4 +1,4 @@
-"""The questions that a `DynamicNet` answers about sequences: labels to numbers, and back."""
+"""The queries that a `DynamicNet` answers about sequences: labels to numbers, and back."""
 
 from __future__ import annotations
 

@@ -55,7 +55,7 @@ class DAG(IndependenceGraph):
         unobserved: Nodes that can never be measured. Separators and adjustment sets avoid them.
         selected: Nodes that decided which cases are in the data, as in a hospital's records.
         adjusted: Nodes that every adjustment set must hold.
-        exposure: The cause that a causal question is about, unless it names another.
+        exposure: The cause that a causal query is about, unless it names another.
         outcome: Likewise, the node on which the effect is sought.
         positions: The (x, y) of any nodes.
 
@@ -208,7 +208,7 @@ class DAG(IndependenceGraph):
         return BitmaskDAG(self) if len(self.nodes) <= MOST_NODES else None
 
     def d_separated_many(self, questions: Iterable[Query]) -> Flags:
-        """A bool for each question: (x, y), (x, y, given), an `Independence` or its text."""
+        """A bool for each query: (x, y), (x, y, given), an `Independence` or its text."""
         return queries.answer_all(self, questions)
 
     # Causes. Every arrow is taken as a direct cause, and no common cause as left out.

@@ -305,7 +305,7 @@ class DiscreteModel(Model):
 
         return bound_log_partition(self, self._domain.evidence(given, likelihood), effort)
 
-    # What an answer hangs on
+    # What an answer depends on
 
     def mutual_information(
         self, target: str, given: Given = None, likelihood: Likelihood = None

@@ -1,4 +1,4 @@
-"""Which variables, findings and numbers an answer hangs on."""
+"""Which variables, findings and numbers an answer depends on."""
 
 from __future__ import annotations
 

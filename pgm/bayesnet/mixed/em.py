@@ -191,9 +191,9 @@ class MixedProblem:
 
     def statistics(self, last: Pass) -> list[Floats]:
         """Each family's expected counts or moments in a pass."""
-        blanks = [no_cases(family.shape) for family in self.families]
-        pieces = np.split(last.counts, starts_of(blank.size for blank in blanks)[1:-1])
-        return [piece.reshape(blank.shape) for piece, blank in zip(pieces, blanks, strict=True)]
+        empty = [no_cases(family.shape) for family in self.families]
+        pieces = np.split(last.counts, starts_of(own.size for own in empty)[1:-1])
+        return [piece.reshape(own.shape) for piece, own in zip(pieces, empty, strict=True)]
 
     def uninformed(self, last: Pass, suspects: Sequence[Flags]) -> list[Flags]:
         """Those of each family's suspect rows that the cases say nothing about.

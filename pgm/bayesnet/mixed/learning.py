@@ -177,8 +177,10 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
         if family.prior is not None:
             through_latent = bool(latent) and not latent.isdisjoint(family.shape.names)
             record = _record(family, own, whole, is_thin, through_latent, 1 / scale)
-            if isinstance(family.shape, CPT) and record.worth is not None:
-                refuse_undefined(family.shape, record.worth[..., None] == 0, task.prior_advice)
+            if isinstance(family.shape, CPT) and record.sample_size is not None:
+                refuse_undefined(
+                    family.shape, record.sample_size[..., None] == 0, task.prior_advice
+                )
             records[family.shape.child.name] = record
         elif type(family.shape) is CPT:
             require_possible(family.shape, whole)

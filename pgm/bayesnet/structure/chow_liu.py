@@ -49,11 +49,11 @@ def best_tree(
         )
 
     information = _information(cases, allowed | allowed.T, given)
-    worth = np.where(allowed, (information + information.T).round(_DIGITS), -np.inf)
+    weights = np.where(allowed, (information + information.T).round(_DIGITS), -np.inf)
     if required.any() or (allowed != allowed.T).any():
-        worth[room == 0] = -np.inf
-        return arrows | _best_branching(worth, required)
-    return arrows | _spanning_forest(worth, root or 0)
+        weights[room == 0] = -np.inf
+        return arrows | _best_branching(weights, required)
+    return arrows | _spanning_forest(weights, root or 0)
 
 
 def _information(cases: Cases, pairs: Arrows, given: list[int]) -> Floats:
@@ -70,55 +70,59 @@ def _information(cases: Cases, pairs: Arrows, given: list[int]) -> Floats:
     return information
 
 
-def _spanning_forest(worth: Floats, root: int) -> Arrows:
+def _spanning_forest(weights: Floats, root: int) -> Arrows:
     """Prim's algorithm, with the edges pointing away from where it starts."""
-    arrows, outside = np.zeros(worth.shape, np.bool_), np.ones(len(worth), np.bool_)
-    best, nearest = np.full(len(worth), -np.inf), np.zeros(len(worth), np.int64)
+    arrows, outside = np.zeros(weights.shape, np.bool_), np.ones(len(weights), np.bool_)
+    best, nearest = np.full(len(weights), -np.inf), np.zeros(len(weights), np.int64)
     node = root
-    for _ in range(len(worth) - 1):
+    for _ in range(len(weights) - 1):
         outside[node] = False
-        closer = worth[node] > best
-        best[closer], nearest[closer] = worth[node, closer], node
+        closer = weights[node] > best
+        best[closer], nearest[closer] = weights[node, closer], node
         node = int(np.flatnonzero(outside)[best[outside].argmax()])
         arrows[node, nearest[node]] = best[node] > -np.inf
     return arrows
 
 
-def _best_branching(worth: Floats, required: Arrows) -> Arrows:
+def _best_branching(weights: Floats, required: Arrows) -> Arrows:
     """The best forest of edges that may point only one way, under a root that is then dropped."""
-    bonus = 1 + len(worth) * worth.max(initial=0)  # One more edge outweighs any choice among edges.
-    rooted = np.pad(worth, (0, 1))
+    bonus = 1 + len(weights) * weights.max(
+        initial=0
+    )  # One more edge outweighs any choice among edges.
+    rooted = np.pad(weights, (0, 1))
     rooted[:-1, :-1] += bonus
-    rooted[:-1, :-1][required] += 2 * len(worth) * bonus
+    rooted[:-1, :-1][required] += 2 * len(weights) * bonus
     return _best_arborescence(rooted)[:-1, :-1]
 
 
-def _best_arborescence(worth: Floats) -> Arrows:
-    """Edmonds's algorithm, with the last node as the root. It overwrites `worth`.
+def _best_arborescence(weights: Floats) -> Arrows:
+    """Edmonds's algorithm, with the last node as the root. It overwrites `weights`.
 
     Each group of nodes picks its best edge from outside, and groups that form a cycle are merged.
     Then the picks are read from last to first, and each stands unless its group has been entered.
     """
-    nodes = np.arange(len(worth))
-    edges = np.arange(worth.size).reshape(worth.shape)  # the edge behind each entry of `worth`
+    nodes = np.arange(len(weights))
+    edges = np.arange(weights.size).reshape(
+        weights.shape
+    )  # the edge behind each entry of `weights`
     group, source = nodes.copy(), np.full(len(nodes), -1)
     waiting, picks = nodes[:-1].tolist(), []
     while waiting:
         cycle = [head := waiting.pop()]
-        source[head] = worth[head].argmax()
+        source[head] = weights[head].argmax()
         picks.append((edges[head, source[head]], group == head))
-        worth[head] -= worth[head, source[head]]
+        weights[head] -= weights[head, source[head]]
         while source[cycle[-1]] >= 0 and (previous := group[source[cycle[-1]]]) != head:
             cycle.append(previous)
         if source[cycle[-1]] >= 0:
-            for worths, behind in (worth, edges), (worth.T, edges.T):  # The ways in, then out.
-                best = np.array(cycle)[worths[cycle].argmax(axis=0)]
-                merged = worths[best, nodes]
-                worths[cycle] = -np.inf
-                worths[head], behind[head] = merged, behind[best, nodes]
-            worth[head, head], source[head], group[np.isin(group, cycle)] = -np.inf, -1, head
+            for own, behind in (weights, edges), (weights.T, edges.T):  # The ways in, then out.
+                best = np.array(cycle)[own[cycle].argmax(axis=0)]
+                merged = own[best, nodes]
+                own[cycle] = -np.inf
+                own[head], behind[head] = merged, behind[best, nodes]
+            weights[head, head], source[head], group[np.isin(group, cycle)] = -np.inf, -1, head
             waiting.append(head)
-    arrows, entered = np.zeros(worth.shape, np.bool_), np.zeros(len(nodes), np.bool_)
+    arrows, entered = np.zeros(weights.shape, np.bool_), np.zeros(len(nodes), np.bool_)
     for edge, members in reversed(picks):
         if not entered[members].any():
             arrows.flat[edge] = entered[edge // len(nodes)] = True

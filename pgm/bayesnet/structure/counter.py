@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from pgm.data.cases import Cases, Codes
 from pgm.data.counts import UNWEIGHTED, count_family
-from pgm.runtime.arrays import Flags, Floats, Ints, starts_of
+from pgm.runtime.arrays import Flags, Floats, Ints, aligned_empty, starts_of
 from pgm.runtime.kernel import helper
 from pgm.runtime.settings import current_settings
 
@@ -114,10 +114,10 @@ def _layout(cases: Cases) -> tuple[Ints, int, int]:
 
 
 def _no_rows(sets: int, words: int) -> BitWords:
-    """Empty sets of rows that start on a cache line, so that no vector load spans two."""
-    room = np.zeros(sets * words + 8, np.uint64)
-    start = -room.ctypes.data % 64 // 8
-    return room[start : start + sets * words].reshape(sets, words)
+    """So many empty sets of rows."""
+    rows = aligned_empty(sets, words, np.uint64)
+    rows.fill(0)
+    return rows
 
 
 @helper

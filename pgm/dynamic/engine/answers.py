@@ -1,4 +1,4 @@
-"""One question about some sequences: split into independent chains, whose answers are joined."""
+"""One query about some sequences: split into independent chains, whose answers are joined."""
 
 from __future__ import annotations
 

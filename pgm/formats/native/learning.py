@@ -30,6 +30,8 @@ def learning_fields(fitting: Fitting, provenance: Provenance) -> Fields:
     tables = []
     for name, table in provenance.tables.items():
         fields = {key: value for key, value in table._asdict().items() if value is not None}
+        if table.sample_size is not None:
+            fields["worth"] = fields.pop("sample_size")
         arrays = {key: np.asarray(fields[key]) for key in _BY_ROW if key in fields}
         supported = np.asarray(table.supported, np.int8)
         tables.append({"child": name, **fields, **arrays, "supported": supported})

@@ -66,7 +66,7 @@ def _record_of(net: BayesNet) -> dict[str, dict[str, str]]:
     by_name = {name: {LEARNED: _LATENT} for name in record.latent}
     for name, table in record.tables.items():
         roles = [_LATENT] * (name in record.latent) + [_THROUGH_LATENT] * table.through_latent
-        arrays = {COUNTS: table.counts, WORTH: table.worth, INFERRED: table.inferred}
+        arrays = {COUNTS: table.counts, WORTH: table.sample_size, INFERRED: table.inferred}
         by_name[name] = {
             **{key: numbers_text(own.ravel()) for key, own in arrays.items() if own is not None},
             SUPPORTED: "".join("01"[row] for row in table.supported.ravel().tolist()),
@@ -127,6 +127,6 @@ def _learned(cpt: CPT, annotations: Annotations) -> Learned:
         counts=array(COUNTS, shape),
         supported=frozen(supported.reshape(shape[:-1])),
         through_latent=through_latent,
-        worth=array(WORTH, shape[:-1]),
+        sample_size=array(WORTH, shape[:-1]),
         inferred=array(INFERRED, shape[:-1]) if INFERRED in annotations else None,
     )

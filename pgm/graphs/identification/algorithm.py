@@ -109,7 +109,7 @@ class CausalQuery:
         return found
 
     def _marked_graph(self) -> DAG:
-        """The graph, with the nodes that are unobserved for this question alone marked so."""
+        """The graph, with the nodes that are unobserved for this query alone marked so."""
         dag, hidden = self.effect.dag, self.effect.dag.named(self.effect.hidden)
         if hidden == dag.unobserved:
             return dag

@@ -77,7 +77,7 @@ class Hedge(Immutable, Displayed):
         return [(a, b) for a, b in edges if ends[a] > 1 or a in self.nodes]
 
     @property
-    def question(self) -> str:
+    def query(self) -> str:
         """The effect that was asked for, in words."""
         condition = f" given {set_text(self.given)}" if self.given else ""
         return f"the effect of {set_text(self.x)} on {set_text(self.y)}{condition}"
@@ -99,9 +99,7 @@ class Hedge(Immutable, Displayed):
         """The error that carries this hedge."""
         ways = [Advice("bound it from data", "pgm.bound_effect", rows=...)]
         has_bounds = len(self.x) == len(self.y) == 1 and not self.graph.selected
-        error = NotIdentified(
-            f"{self.question} is not identified: {self.reason}", *ways * has_bounds
-        )
+        error = NotIdentified(f"{self.query} is not identified: {self.reason}", *ways * has_bounds)
         error.hedge = self
         return error
 
@@ -118,8 +116,8 @@ class Hedge(Immutable, Displayed):
             "edge_colors": dict.fromkeys(self._edges, _EDGE),
             "exposure": self.x,
             "outcome": self.y,
-            "title": f"T{self.question[1:]} is not identified",
+            "title": f"T{self.query[1:]} is not identified",
         }
 
     def __repr__(self) -> str:
-        return f"T{self.question[1:]} is not identified: {self.reason}."
+        return f"T{self.query[1:]} is not identified: {self.reason}."

@@ -1,7 +1,7 @@
 """Summing out the auxiliary variables of noisy gates, before a search for the best assignment.
 
 A gate is laid out as a chain over auxiliary variables, whose sum is its table. Maximising over them
-too would answer another question. So each chain that the evidence has left becomes one table again.
+too would answer another query. So each chain that the evidence has left becomes one table again.
 """
 
 import numpy as np

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm.runtime.arrays import Array
+from pgm.runtime.arrays import Array, aligned_empty
 from pgm.runtime.kernel import helper, kernel
 
 _LARGEST = np.float32(2**12 - 1)
@@ -54,9 +54,7 @@ def set_bits(rows: Array) -> SetBits:
 def rounded(matrix: Array) -> Rounded:
     """The matrix in 13 bits."""
     height, width = len(matrix) + 1, -(-matrix.shape[1] // _LINE) * _LINE
-    space = np.empty(height * width + _LINE, np.int16)
-    first = -space.ctypes.data // 2 % _LINE
-    integers = space[first : first + height * width].reshape(height, width)
+    integers = aligned_empty(height, width, np.int16)
     return Rounded(integers, np.float32(_round.compiled(matrix, integers)))
 
 

@@ -28,7 +28,7 @@ class Training:
     def __init__(
         self, learner: Learner, scorer: Callable[[Data, bool], Scorer], earlier: Sequence[Epoch]
     ) -> None:
-        """`scorer` takes the held-out rows, and whether early stopping hangs on their scores."""
+        """`scorer` takes the held-out rows, and whether early stopping depends on their scores."""
         self.learner, self._new_scorer, self._history = learner, scorer, list(earlier)
         learner.updates = earlier[-1].updates if earlier else 0
 

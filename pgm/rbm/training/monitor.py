@@ -33,7 +33,7 @@ class Monitor:
     """A `Checker` of a `Trainer`. The rows and units that it samples grow with the data."""
 
     def __init__(self, trainer: Trainer, valid: Data, decides: bool, seed: int) -> None:
-        """`decides` says that early stopping hangs on the scores, which then take more rows."""
+        """`decides` says that early stopping depends on the scores, which then take more rows."""
         self._trainer, self._rng, dataset = trainer, generator(seed, 1), trainer.dataset
         self._held_out = None if valid is None else as_dataset(valid, dataset.layer)
         visible, self._hidden = trainer.gibbs.layers.weights.shape

@@ -22,7 +22,7 @@ class RatingsMonitor:
     """A `Scorer` of a `RatingsTrainer`. No one distribution covers all rows, so it has no check."""
 
     def __init__(self, trainer: RatingsTrainer, valid: Data, decides: bool, seed: int) -> None:
-        """`decides` says that early stopping hangs on the scores, which then take more rows."""
+        """`decides` says that early stopping depends on the scores, which then take more rows."""
         self._trainer, self._rng = trainer, generator(seed, 1)
         rows = trainer.rows
         self._few, self._many = (rows[self._sample(rows, n)] for n in (_FEW_RATINGS, _MANY_RATINGS))

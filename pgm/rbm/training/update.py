@@ -104,8 +104,8 @@ class Trainer:
     @property
     def updates_per_epoch(self) -> float:
         """See `Learner`. An update counts for less the more of its values are drawn, not seen."""
-        worth = max(self.dataset.observed**2, 0.1)
-        return math.ceil(self.count / self.options.batch_size) * worth
+        share = max(self.dataset.observed**2, 0.1)
+        return math.ceil(self.count / self.options.batch_size) * share
 
     @property
     def work_per_epoch(self) -> float:
