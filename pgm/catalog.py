@@ -95,7 +95,8 @@ def _oil() -> InfluenceDiagram:
 
     oil = Variable("Oil", ["dry", "wet", "soaking"])
     result = Variable("Result", ["closed", "open", "diffuse", "none"])
-    test, drill = Variable("Test", ["yes", "no"]), Variable("Drill", ["yes", "no"])
+    test = Variable("Test", ["yes", "no"])
+    drill = Variable("Drill", ["yes", "no"])
     if_tested = [[0.1, 0.3, 0.6, 0], [0.3, 0.4, 0.3, 0], [0.5, 0.4, 0.1, 0]]
     return InfluenceDiagram(
         [

@@ -31,9 +31,9 @@ OUTPUT ...
 def rows() -> Iterator[Row]:
     """One query at three sizes, many in one call, then long chains."""
     for count, target in [(8, 2), (40, 2), (1000, 8)]:
-        yield _random_questions(random_dag(count), target)
+        yield _random_queries(random_dag(count), target)
     for count, target in [(8, 3), (40, 10), (1000, 80)]:
-        yield _many_questions(random_dag(count), target)
+        yield _many_queries(random_dag(count), target)
     for count in [10_000, 100_000, 1_000_000]:
         yield _chain(count)
 
@@ -44,7 +44,7 @@ def _cifly(dag: pgm.DAG):
     return lambda q: q[1] not in ciflypy.reach(graph, {"X": q[0], "Z": q[2]}, rules)
 
 
-def _questions(dag: pgm.DAG, count: int) -> tuple[list[tuple], list[tuple]]:
+def _queries(dag: pgm.DAG, count: int) -> tuple[list[tuple], list[tuple]]:
     rng, names = np.random.default_rng(1), dag.nodes
     joined = np.unique(dag.ends)  # ciflypy knows a node only by its edges.
     draws = (rng.choice(joined, 2 + rng.integers(4), replace=False) for _ in range(count))
@@ -53,8 +53,8 @@ def _questions(dag: pgm.DAG, count: int) -> tuple[list[tuple], list[tuple]]:
     return numbered, named
 
 
-def _many_questions(dag: pgm.DAG, target: float) -> Row:
-    (numbered, named), agrum = _questions(dag, 20_000), as_pyagrum(dag)
+def _many_queries(dag: pgm.DAG, target: float) -> Row:
+    (numbered, named), agrum = _queries(dag, 20_000), as_pyagrum(dag)
     theirs, answers = time_each(lambda q: agrum.dSeparation(*q), numbered)
     assert dag.d_separated_many(named).tolist() == answers
     ours = best_time(lambda: dag.d_separated_many(named))
@@ -62,8 +62,8 @@ def _many_questions(dag: pgm.DAG, target: float) -> Row:
     return Row(job, ours, "pyAgrum", theirs * len(named), target)
 
 
-def _random_questions(dag: pgm.DAG, target: float) -> Row:
-    (numbered, named), names = _questions(dag, 300), dag.nodes
+def _random_queries(dag: pgm.DAG, target: float) -> Row:
+    (numbered, named), names = _queries(dag, 300), dag.nodes
     agrum, digraph = as_pyagrum(dag), dag.to_networkx()
 
     for query in named * 100:  # Enough work for the kernel to be compiled.

@@ -177,7 +177,8 @@ class Counterfactual:
 
     def _by_frechet(self) -> Floats:
         """Part the evidence into what comes before any open coupling, and the rest."""
-        net, owners = self._net, {coupling.owner for coupling in self._twin.couplings}
+        net = self._net
+        owners = {coupling.owner for coupling in self._twin.couplings}
         later = net.graph.descendants(owners) | owners
         earlier = {name: value for name, value in self._given.items() if name not in later}
         twin = Twin(net, self._forced, self._targets, earlier)

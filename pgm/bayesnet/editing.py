@@ -137,7 +137,9 @@ def with_edge(net: BayesNet, parent: str, child: str) -> BayesNet:
 
 def without_edge(net: BayesNet, parent: str, child: str) -> BayesNet:
     """See `BayesNet.without_edge`."""
-    cause, cpt, tables = net.variables[parent], net.cpt(child), _tables(net)
+    cause = net.variables[parent]
+    cpt = net.cpt(child)
+    tables = _tables(net)
     if cause not in cpt.parents:
         raise InvalidInput(f"there is no edge {cause.name} -> {cpt.child.name}")
     tables[cpt.child.name] = _averaged(net, *tables[cpt.child.name], {cause.name})
@@ -146,7 +148,8 @@ def without_edge(net: BayesNet, parent: str, child: str) -> BayesNet:
 
 def without(net: BayesNet, names: Names) -> BayesNet:
     """See `BayesNet.without`."""
-    gone, tables = {net.variables[name].name for name in as_names(names)}, Tables()
+    gone = {net.variables[name].name for name in as_names(names)}
+    tables = Tables()
     for name, (cpt, learned) in _tables(net).items():
         if name not in gone:
             lost = gone.intersection(cpt.names)
@@ -176,10 +179,8 @@ def _averaged(
     supported = np.asarray(np.broadcast_to(learned.supported, joint.shape).any(axis=axes))
     if learned.sample_size is None:
         return narrower, Learned.uncounted(learned.through_latent, supported)
-    counts, sample_size = (
-        frozen(learned.counts.sum(axis=axes)),
-        np.asarray(learned.sample_size.sum(axis=axes)),
-    )
+    counts = frozen(learned.counts.sum(axis=axes))
+    sample_size = np.asarray(learned.sample_size.sum(axis=axes))
     inferred = None if learned.inferred is None else np.asarray(learned.inferred.sum(axis=axes))
     return narrower, Learned(counts, supported, learned.through_latent, sample_size, inferred)
 

@@ -32,7 +32,9 @@ class Effects:
         randomised: Set[str] = frozenset(),
     ) -> None:
         """The `randomised` variables are those that were forced to a draw, not to one value."""
-        self._domain, self._graph, self._learned = domain, graph, provenance.tables.keys()
+        self._domain = domain
+        self._graph = graph
+        self._learned = provenance.tables.keys()
         self._forced, self._latent = provenance.forced, provenance.latent
         self._through_latent = provenance.through_latent
         natural = {cpt.child.name: cpt for cpt in (*cpts, *provenance.replaced)}
@@ -69,13 +71,15 @@ class Effects:
         """If these forced variables affect anything, one of the nearest effects must be known."""
         below = self._graph.descendants(causes)
         nearest = self._graph.children({*causes, *(below & self._latent)})
-        nothing, outcomes = self._domain.evidence(), sorted(nearest - self._latent or nearest)
+        nothing = self._domain.evidence()
+        outcomes = sorted(nearest - self._latent or nearest)
         if outcomes and all(self._obstacle({name}, nothing) for name in outcomes):
             self.require(outcomes[:1], nothing)
 
     def _findings(self, evidence: Evidence) -> tuple[set[str], set[str]]:
         """The variables that have hard evidence, and those that have soft evidence."""
-        hard, soft = set(self._domain.assignment(evidence.states)), self._domain.weighed(evidence)
+        hard = set(self._domain.assignment(evidence.states))
+        soft = self._domain.weighed(evidence)
         return hard, {self._domain.variables[number].name for number in soft}
 
     def _obstacle(self, targets: Set[str], evidence: Evidence) -> str | None:

@@ -156,6 +156,7 @@ def _passes(problem: Passes, cells: Floats) -> Iterator[tuple[Pass, float]]:
             )
             if extrapolated.objective >= second.objective:
                 yield extrapolated, np.inf
-                cells, longest = extrapolated.cells, max(longest, 4 * length)
+                cells = extrapolated.cells
+                longest = max(longest, 4 * length)
             else:
                 longest = max(length / 4, 2)

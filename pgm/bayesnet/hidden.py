@@ -38,7 +38,8 @@ class Hidden:
         self.axes: list[Axis] = []
         for table in graph.touching.of(number):
             scope = tables.scopes[slice(*tables.scope_starts[table : table + 2])].tolist()
-            sizes, place = tables.sizes[scope].tolist(), scope.index(number)
+            sizes = tables.sizes[scope].tolist()
+            place = scope.index(number)
             shape = math.prod(sizes[:place]), self.size, math.prod(sizes[place + 1 :])
             cells = slice(*tables.value_starts[table : table + 2])
             self.axes.append(Axis(cells, shape, sizes[-1], scope[-1] == number))

@@ -118,7 +118,8 @@ def learn_by_em(cases: Cases, task: Task, search: Search) -> Result:
 def _problem(graph: FactorGraph, cases: Cases, task: Task) -> Problem:
     """The first tables of the graph are priors, and the others are fixed."""
     tables, starts = graph.tables, graph.tables.value_starts
-    prior, fixed = tables.values, np.arange(starts[-1]) >= starts[len(task.priors)]
+    prior = tables.values
+    fixed = np.arange(starts[-1]) >= starts[len(task.priors)]
     counts: ExpectedCounts | ParameterCounts
     if task.gates:
         before, after = starts[len(task.plain)], starts[len(task.priors)]

@@ -63,7 +63,8 @@ def credible_interval(
         raise InvalidInput(
             f"{draws:,} draws are too few for this level", Advice("take more", draws=least)
         )
-    value, findings = net.probability(event, given, likelihood), observed_in(given)
+    value = net.probability(event, given, likelihood)
+    findings = observed_in(given)
     named = [*observed_in(event), *findings, *(() if likelihood is None else likelihood.keys())]
     names = {net.variables[name].name for name in named}
     names |= net.graph.ancestors(names)
@@ -73,7 +74,9 @@ def credible_interval(
     posterior = _Posterior(net, cpts)
     if (with_event := evidence.joined(domain.evidence(event))) is None:
         return CredibleInterval(0.0, 0.0, 0.0, level)
-    graph, rng, answers = FactorGraph(domain, cpts, directed=True), generator(seed), []
+    graph = FactorGraph(domain, cpts, directed=True)
+    rng = generator(seed)
+    answers = []
     with Progress("Drawing networks", draws) as progress:
         for _ in range(draws):
             solver = TableSolver(graph.with_logs(posterior.draw(rng)))
@@ -99,16 +102,15 @@ class _Posterior:
                 sample_sizes.append(_observed_sample_size(learned) + np.zeros(rows))
                 lengths += [table.values.shape[-1]] * sample_sizes[-1].size
         self._lengths = np.array(lengths)
-        self._logs, sample_size = (
-            log_of(np.concatenate(values)),
-            np.concatenate(sample_sizes, axis=None),
-        )
+        self._logs = log_of(np.concatenate(values))
+        sample_size = np.concatenate(sample_sizes, axis=None)
         self._is_fixed = np.isinf(sample_size).repeat(lengths)
         if self._is_fixed.all():
             raise InvalidInput(_NO_COUNTS)
         finite = np.where(np.isinf(sample_size), 1, sample_size)
         shapes = np.exp(self._logs) * finite.repeat(lengths)
-        self._is_zero, self._shapes = shapes == 0, np.maximum(shapes, _SMALLEST_SHAPE)
+        self._is_zero = shapes == 0
+        self._shapes = np.maximum(shapes, _SMALLEST_SHAPE)
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """The logs of one network's entries.
@@ -116,7 +118,8 @@ class _Posterior:
         A row is a set of gamma draws over their sum. One of a small shape would underflow, so it is
         made in logs, as Gamma(α + 1) · U^(1/α).
         """
-        shapes, starts = self._shapes, np.cumsum(self._lengths) - self._lengths
+        shapes = self._shapes
+        starts = np.cumsum(self._lengths) - self._lengths
         logs = (
             np.log(rng.standard_gamma(shapes + 1)) - rng.standard_exponential(len(shapes)) / shapes
         )

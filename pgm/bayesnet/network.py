@@ -209,7 +209,8 @@ class BayesNet(Model):
         from pgm.data.encoding import read_cases
         from pgm.graphs.dag import dag_of
 
-        dag, earlier = dag_of(graph), graph.factors if isinstance(graph, BayesNet) else ()
+        dag = dag_of(graph)
+        earlier = graph.factors if isinstance(graph, BayesNet) else ()
         is_declared = states is not None or bins is not None or bool(as_names(continuous))
         if isinstance(graph, BayesNet) and not (
             is_declared or isinstance(graph, pgm.DiscreteModel)

@@ -149,7 +149,8 @@ def _needs_em(cases: Cases, fixed: Sequence[CPT]) -> bool:
 
 def _learn(cases: Cases, task: Task, search: Search, prior: Advice, known: Collection[str]) -> Fit:
     """Earlier cases observed the `known` variables, and `prior` says how to ask for a prior."""
-    total, search = require_cases(cases), search.checked()
+    total = require_cases(cases)
+    search = search.checked()
     if task.gates or _needs_em(cases, task.fixed):
         return _by_em(cases, task, search, prior, known)
     families = [[cases.numbers[v.name] for v in t.variables] for t in [*task.priors, *task.fixed]]
@@ -176,7 +177,8 @@ def _by_em(cases: Cases, task: Task, search: Search, prior: Advice, known: Colle
     held = _BYTES_A_CELL_BESIDE_THE_E_STEP * sum(table.values.size for table in task.priors)
     with within(room_beside(held, "EM's copies of the tables")):
         estimates, fitting, seldom, informed = learn_by_em(cases, task, search)
-    numbers, latent = cases.numbers, latent_among(cases, seldom, known)
+    numbers = cases.numbers
+    latent = latent_among(cases, seldom, known)
     cpts, records = [], {}
     for table, estimate in zip(task.priors, estimates, strict=True):
         refuse_undefined(table, estimate.undefined, prior)

@@ -117,7 +117,8 @@ class _Scout:
     def _rearranged(self, best: Run, patience: int) -> Run:
         """Split each state in turn, until `patience` moves in a row have failed, or two rounds."""
         moves = [(h, state) for h in self._free() if h.size > 2 for state in range(h.size)]
-        patience, failures = min(patience, 2 * len(moves)), 0
+        patience = min(patience, 2 * len(moves))
+        failures = 0
         for move in cycle(self.rng.permutation(len(moves))):
             if failures >= patience:
                 break

@@ -87,7 +87,8 @@ class Tornado(Report):
     def _swing(self, at: int) -> Swing:
         """That of a number, by its place among those of all the CPTs."""
         table = bisect_right(self._starts, at) - 1
-        cpt, numbers = self._cpts[table], parameters_of(self._cpts[table])
+        cpt = self._cpts[table]
+        numbers = parameters_of(self._cpts[table])
         place = tuple(map(int, np.unravel_index(at - self._starts[table], numbers.shape)))
         low, high = (end.item(place) for end in self._ends[table])
         return Swing(
@@ -104,10 +105,12 @@ def tornado(
     spread: float,
 ) -> Tornado:
     """See `DiscreteBayesNet.tornado`."""
-    spread, variable = as_number(spread, "spread", positive=True, below=1), net.variables[target]
+    spread = as_number(spread, "spread", positive=True, below=1)
+    variable = net.variables[target]
     position = variable.index(state)
     net.query(target, given, likelihood)  # Raises if the evidence is impossible, or is refused.
-    evidence, number = net._domain.evidence(given, likelihood), net._domain.number(target)
+    evidence = net._domain.evidence(given, likelihood)
+    number = net._domain.number(target)
     probability, ends = swings(net._domain, net.factors, number, position, evidence, spread)
     query = describe_query(f"{variable.name}={variable.states[position]}", given, likelihood)
     return Tornado(net.factors, ends, query, probability, spread)

@@ -158,7 +158,8 @@ class Twin:
 
     def _links(self, gate: NoisyMax) -> list[CPT]:
         """A gate of the shared causes, then a link and a running maximum for each other cause."""
-        child, causes = gate.child, dict(zip(gate.parents, gate.effects, strict=True))
+        child = gate.child
+        causes = dict(zip(gate.parents, gate.effects, strict=True))
         others = [parent for parent in gate.parents if parent.name in self.changed]
         rank = np.array([gate.levels.index(state) for state in child.states])
         positions = np.arange(len(child))

@@ -107,7 +107,8 @@ def bound_effect(
 
 def _by_response_types(study: Study, parents: Parents) -> EffectBounds:
     """While the program is too large, take one more node of the district as unobserved."""
-    natural, latent = _natural_bounds(study), set(study.effect.dag.named(study.effect.hidden))
+    natural = _natural_bounds(study)
+    latent = set(study.effect.dag.named(study.effect.hidden))
     exact = True
     while True:
         bounding = _Bounding(study, parents, latent)
@@ -122,9 +123,11 @@ def _by_response_types(study: Study, parents: Parents) -> EffectBounds:
 def _natural_bounds(study: Study) -> EffectBounds:
     """Manski's: a case shows its outcome for the cause that it had, and nothing of any other."""
     cases = study.cases([])
-    part, scores = study.among_given(cases), study.scores
+    part = study.among_given(cases)
+    scores = study.scores
     assert scores is not None
-    shares, outcomes = weights_of(part) / part.total_weight, study.outcomes(part)
+    shares = weights_of(part) / part.total_weight
+    outcomes = study.outcomes(part)
 
     def mean(cause: int, unseen: float) -> float:
         return float(shares @ np.where(part.codes[0] == cause, outcomes, unseen))
@@ -139,7 +142,8 @@ class _Bounding:
 
     def __init__(self, study: Study, whole: Parents, latent: Set[str]) -> None:
         self._study, self._latent = study, latent
-        self._parents, self._sharp = projected(whole, latent), True
+        self._parents = projected(whole, latent)
+        self._sharp = True
         self._reverse_proxies()
         parents = self._parents
         relevant = ancestral(parents, [study.y, *study.given])
@@ -165,8 +169,10 @@ class _Bounding:
             return None
         study, (shared, program) = self._study, planned
         assert study.scores is not None
-        names, scores = (*shared, *program.names), study.scores - study.scores.min()
-        shape, top = [self._sizes[name] for name in names], scores.max()
+        names = (*shared, *program.names)
+        scores = study.scores - study.scores.min()
+        shape = [self._sizes[name] for name in names]
+        top = scores.max()
         require_cells(5 * int(np.prod(shape, dtype=float)))
 
         def by_stratum(stack: Stack) -> Floats:
@@ -183,7 +189,9 @@ class _Bounding:
         errors = 0.5 / np.sqrt(np.maximum(by_stratum(counts), 1))
 
         # What the other districts leave open counts for the worst score, or for the best.
-        lower, upper, strata = -top, top, np.flatnonzero(mass.reshape(len(mass), -1).any(axis=1))
+        lower = -top
+        upper = top
+        strata = np.flatnonzero(mass.reshape(len(mass), -1).any(axis=1))
         with Progress("Bounding", len(strata)) as progress:
             for s in strata:
                 misfit = self._misfit(program, least[s], errors[s])
@@ -203,10 +211,12 @@ class _Bounding:
         that is measured by proxy then counts like any other.
         """
         parents, latent, study = self._parents, self._latent, self._study
-        needed, affected = ancestral(parents, [study.y]), study.effect.dag.descendants(study.x)
+        needed = ancestral(parents, [study.y])
+        affected = study.effect.dag.descendants(study.x)
         for node in [name for name in parents if name not in {*latent, *affected, study.x}]:
             groups = {u: {v for v in parents if u in parents[v]} for u in parents[node] & latent}
-            siblings, causes = max(groups.values(), key=len, default=set()), parents[node] - latent
+            siblings = max(groups.values(), key=len, default=set())
+            causes = parents[node] - latent
             is_one_group = len(siblings) > 1 and all(group <= siblings for group in groups.values())
             if (
                 is_one_group

@@ -65,7 +65,8 @@ _ONE = _Precisions((), np.zeros((1, 0, 0)))
 
 def on_gaussian(estimand: Estimand, joint: JointMixture) -> LinearGaussian:
     """The one outcome's distribution, from the Gaussian over all of the formula's variables."""
-    names, scales = [variable.name for variable in joint.continuous], joint.sd
+    names = [variable.name for variable in joint.continuous]
+    scales = joint.sd
     if reason := _collinear(estimand, names, np.nan_to_num(joint.correlation)):
         raise NotIdentified(f"the model lacks overlap: {reason}")
     *parents, child = map(names.index, estimand.axes)
@@ -138,7 +139,8 @@ def _is_curved(cases: Cases, outcome: str, cause: str, others: list[str]) -> boo
 
 def _standardised(cases: Cases) -> tuple[Floats, Floats, Floats]:
     """The numbers as standard scores, shaped (variable, row); their scales; their correlations."""
-    weights, numbers = weights_of(cases), np.array([cases.values[name] for name in cases.names])
+    weights = weights_of(cases)
+    numbers = np.array([cases.values[name] for name in cases.names])
     numbers -= np.average(numbers, axis=1, weights=weights)[:, None]
     scales = np.sqrt(np.average(numbers**2, axis=1, weights=weights))
     numbers /= np.where(scales > 0, scales, 1)[:, None]

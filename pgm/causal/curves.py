@@ -61,7 +61,9 @@ class Curves(NamedTuple):
 
 def curves_for(numbers: Floats, weights: Floats, score: Floats | None, has_cause: bool) -> Curves:
     """The richest curves that these cases can bear. A cause is the first column."""
-    count, columns, cases = numbers.shape[1], _columns(numbers, score), count_cases(weights)
+    count = numbers.shape[1]
+    columns = _columns(numbers, score)
+    cases = count_cases(weights)
     spare = min(int(cases / _CASES_A_COEFFICIENT) - 1 - count, max(_MOST_BENDS, 2 * len(columns)))
     if not count or spare < len(columns):
         return Curves()

@@ -142,7 +142,8 @@ def estimate_effect(
 
 def _by_formula(study: Study, assume: str | None, options: Options) -> EffectEstimate:
     """If there is none, an instrument stands in for a user who has stated its assumption."""
-    query, direct = CausalQuery(study.effect, NameSet(study.given)), study.effect.direct
+    query = CausalQuery(study.effect, NameSet(study.given))
+    direct = study.effect.direct
     if study.x not in study.effect.dag.ancestors([study.y, *study.given]):  # Even if selected.
         return _estimate(
             study, _best_supported(study, iter([query.no_effect()]), options), options.level
@@ -162,7 +163,9 @@ def _by_formula(study: Study, assume: str | None, options: Options) -> EffectEst
 
 
 def _best_supported(study: Study, formulas: Iterator[Estimand], options: Options) -> Estimator:
-    found, errors, most = list[Estimator](), list[Error](), len(study.cases([]))
+    found = list[Estimator]()
+    errors = list[Error]()
+    most = len(study.cases([]))
     for estimand in islice(formulas, _MOST_FORMULAS):
         try:
             cases = study.cases(estimand.variables)

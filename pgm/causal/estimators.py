@@ -93,7 +93,8 @@ def _by_regression(study: Study, estimand: Estimand, cases: Cases, options: Opti
 
 
 def _by_covariances(study: Study, estimand: Estimand, cases: Cases, options: Options) -> Estimator:
-    values, step = {**cases.values, study.y: study.outcomes(cases)}, 1.0
+    values = {**cases.values, study.y: study.outcomes(cases)}
+    step = 1.0
     if study.is_continuous(study.x):
         step = 1.0 if study.treated is None else study.treated - study.control
     elif len(study.variables[study.x]) == 2 and estimand.method == "front door":

@@ -56,7 +56,8 @@ class Evaluator:
     """Expressions on one source. A term that occurs twice is computed once."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._known = source, dict[tuple[Term, Fill], Stack]()
+        self._source = source
+        self._known = dict[tuple[Term, Fill], Stack]()
         self._sizes = {name: len(variable) for name, variable in source.variables.items()}
         self.is_defined = True
         """Whether every conditional so far was defined in all of its rows."""
@@ -118,14 +119,16 @@ class Interventional:
         """Some states that this row of the answer needs and the source lacks, in words."""
         widest, words = -1.0, "some of the states that the formula needs"
         for term in probabilities_in(self._estimand.terms):
-            context, others = sorted(term.given), sorted(term.given - row.keys())
+            context = sorted(term.given)
+            others = sorted(term.given - row.keys())
             weights = self._source.joint(others).over(context)[0]
             for name in term.given & row.keys():
                 is_asked = np.arange(len(self._source.variables[name])) == row[name]
                 weights = weights * Stack((name,), is_asked[None] + ROUNDING).over(context)[0]
             lacking = np.where(self._source.joint(context).values[0] > 0, -1.0, weights)
             if lacking.max() > widest:
-                widest, states = lacking.max(), np.unravel_index(lacking.argmax(), lacking.shape)
+                widest = lacking.max()
+                states = np.unravel_index(lacking.argmax(), lacking.shape)
                 words = describe_row([self._source.variables[n] for n in context], map(int, states))
         return words
 
@@ -168,7 +171,8 @@ def evaluate(estimand: Estimand, source: Any, at: Any, missing: Any, **reading: 
     else:
         cases = read_cases(source, names, continuous=(), **options_for(names, **reading))
         source = Counted.of(complete_cases(cases, missing))
-    answer, parents = Interventional(estimand, source), estimand.axes[: -len(estimand.y)]
+    answer = Interventional(estimand, source)
+    parents = estimand.axes[: -len(estimand.y)]
     fixed = {
         known_name(name, parents): source.variables[known_name(name, parents)].index(state)
         for name, state in as_mapping({} if at is None else at, "at maps names to states").items()

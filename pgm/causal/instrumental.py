@@ -77,7 +77,8 @@ def by_instrument(study: Study, instrument: Any, assume: Any, level: float) -> E
     if lines := [line for line in regression.lines if line != name]:
         shape = "smooth" if curved else "linear"
         assumed.append(f"{study.x} and {study.y} are {shape} in {listed(lines)}")
-    using, count = NameSet([name, *others]), count_cases(weights_of(cases))
+    using = NameSet([name, *others])
+    count = count_cases(weights_of(cases))
     return EffectEstimate(
         *interval, level, contrast, "instrument", using, None, tuple(assumed), count
     )

@@ -48,7 +48,8 @@ class PlugIn:
             self._source, self._resampled = _split_by_outcome(cases, outcomes)
         else:
             cases = cases if study.has_sampling_weights else cases.condensed()
-            self.scores, self._source = study.scores, Counted.of(cases)
+            self.scores = study.scores
+            self._source = Counted.of(cases)
             self._resampled = _smoothed(cases, study.scores, len(study.given))
         self._answer = Interventional(estimand, self._source)
         self._given = [study.given[name] for name in estimand.given]
@@ -65,13 +66,17 @@ class PlugIn:
         """The least and the greatest effect, whatever happens where no case shows."""
         means = [self._answer.least[row] @ self.scores for row in self._rows]
         treated, control = (self._answer.unsupported[row] for row in self._rows)
-        known, low, high = means[0] - means[1], self.scores.min(), self.scores.max()
+        known = means[0] - means[1]
+        low = self.scores.min()
+        high = self.scores.max()
         return known + treated * low - control * high, known + treated * high - control * low
 
     def interval(self, level: float, draws: int, seed: int) -> Interval:
         """The estimate, with the percentiles of the resamples' estimates."""
-        value, effects = float(self._effects(self._source)[0]), []
-        variables, terms = self._source.variables, probabilities_in(self._estimand.terms)
+        value = float(self._effects(self._source)[0])
+        effects = []
+        variables = self._source.variables
+        terms = probabilities_in(self._estimand.terms)
         cells = sum(math.prod(len(variables[name]) for name in term.free) for term in terms)
         at_once = max(_CELLS_AT_ONCE // (cells + self._source.codes.shape[1]), 1)
         with Progress("Resampling", draws) as progress:
@@ -79,12 +84,11 @@ class PlugIn:
                 count = len(range(draws)[block])
                 effects.append(self._effects(self._resampled(generator(seed, number), count)))
                 progress.advance(count)
-        drawn, (least, most) = np.concatenate(effects), self.bounds()
+        drawn = np.concatenate(effects)
+        least, most = self.bounds()
         lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2])
-        lower, upper = (
-            min(lower, value) + min(least - value, 0),
-            max(upper, value) + max(most - value, 0),
-        )
+        lower = min(lower, value) + min(least - value, 0)
+        upper = max(upper, value) + max(most - value, 0)
         widest = float(np.ptp(self.scores))
         return Interval(
             value, float(drawn.std(ddof=1)), max(float(lower), -widest), min(float(upper), widest)
@@ -112,14 +116,16 @@ def _smoothed(cases: Cases, scores: Floats, given: int) -> Resampler:
     codes[_OUTCOME, len(counts) :] = np.repeat([scores.argmin(), scores.argmax()], len(counts))
     examples, kinds = distinct_rows(codes)
     totals = np.concatenate([counts, shares * sizes, shares * sizes])
-    means, variances = np.bincount(kinds, totals), np.bincount(kinds, totals * np.tile(sizes, 3))
+    means = np.bincount(kinds, totals)
+    variances = np.bincount(kinds, totals * np.tile(sizes, 3))
     codes = codes[:, examples]
     return lambda rng, count: Counted(cases.variables, codes, _drawn(rng, means, variances, count))
 
 
 def _merged(cases: Cases) -> tuple[Codes, Floats, Floats]:
     """The distinct rows, their weights, and the weight of one case in each."""
-    weights, (examples, kinds) = weights_of(cases), distinct_rows(cases.codes)
+    weights = weights_of(cases)
+    examples, kinds = distinct_rows(cases.codes)
     counts = np.bincount(kinds, weights).astype(np.float64)
     return cases.codes[:, examples], counts, np.bincount(kinds, variances_of(weights)) / counts
 
@@ -132,7 +138,8 @@ def _drawn(rng: np.random.Generator, means: Any, variances: Any, count: int) -> 
 
 def _split_by_outcome(cases: Cases, outcomes: Floats) -> tuple[Counted, Resampler]:
     """In a resample, the sum of the outcomes in each cell is drawn from its normal limit."""
-    weights, (examples, kinds) = weights_of(cases), distinct_rows(cases.codes)
+    weights = weights_of(cases)
+    examples, kinds = distinct_rows(cases.codes)
     scaled = (outcomes - outcomes.min()) / (np.ptp(outcomes) or 1)
     counts = np.bincount(kinds, weights).astype(np.float64)
     means = np.bincount(kinds, weights * scaled) / counts
@@ -141,7 +148,8 @@ def _split_by_outcome(cases: Cases, outcomes: Floats) -> tuple[Counted, Resample
     sizes = spreads / counts  # The weight of one case.
     variances = squares / np.maximum(counts - sizes, sizes / 2)
     variances = np.where(counts > 1.5 * sizes, variances, scaled.var())
-    variables, codes = list(cases.variables), np.tile(cases.codes[:, examples], 2)
+    variables = list(cases.variables)
+    codes = np.tile(cases.codes[:, examples], 2)
     variables[_OUTCOME] = Variable(cases.names[_OUTCOME], 2)
     codes[_OUTCOME] = np.repeat([0, 1], len(examples))
 

@@ -98,17 +98,21 @@ class Regression:
     def __init__(
         self, cases: Cases, cause: str, covariates: Sequence[str], treated: Any, control: Any
     ) -> None:
-        self._cases, self._cause, self._weights = cases, cause, weights_of(cases)
+        self._cases = cases
+        self._cause = cause
+        self._weights = weights_of(cases)
         self.lines = [name for name in (cause, *covariates) if name in cases.values]
         """The continuous regressors, with the cause first if it is one."""
         self._strata = [name for name in covariates if name not in cases.values]
         require_memory(32 * len(cases) * (2 + len(self.lines)), "the regression", FEWER_ROWS)
         numbers = np.array([cases.values[name] for name in self.lines]).reshape(-1, len(cases)).T
-        centres, self._scales = numbers.mean(axis=0), numbers.std(axis=0)
+        centres = numbers.mean(axis=0)
+        self._scales = numbers.std(axis=0)
         self._scales[self._scales <= _COLLINEAR * np.abs(centres)] = np.inf
         self._numbers, self._centres = (numbers - centres) / self._scales, centres
         self._values = treated, control
-        self._supported, self._gaps = list[Ints](), list[tuple[float, str]]()
+        self._supported = list[Ints]()
+        self._gaps = list[tuple[float, str]]()
         for rows in self._rows_by_stratum():
             if reason := self._lack(rows):
                 self._gaps.append((float(self._weights[rows].sum()), reason))
@@ -130,7 +134,8 @@ class Regression:
 
     def effect(self, outcomes: Floats, curved: bool = False) -> Linearised:
         """The effect on these outcomes, by straight lines or by curves."""
-        weights, outcomes = self._weights, outcomes - outcomes.mean()
+        weights = self._weights
+        outcomes = outcomes - outcomes.mean()
         effects, sensitivities, residuals, counted = np.zeros((4, len(weights)))
         coefficients, shares = 0, np.minimum(weights, 1)  # The weight of one case in each row.
         for stratum in self._supported:
@@ -149,10 +154,8 @@ class Regression:
                     sensitivities[rows] = projected @ fit.contrast
         value = float(counted @ effects / counted.sum())
         influence = (sensitivities * residuals + (counted > 0) * (effects - value)) / counted.sum()
-        squares, repeats = (
-            (sensitivities * shares / np.abs(sensitivities).max()) ** 2,
-            np.maximum(weights, 1),
-        )
+        squares = (sensitivities * shares / np.abs(sensitivities).max()) ** 2
+        repeats = np.maximum(weights, 1)
         effective_cases = float((repeats @ squares) ** 2 / (repeats @ squares**2))
         freedom = min(effective_cases - 1, count_cases(counted) - coefficients)
         return Linearised(value, influence, weights, freedom)
@@ -200,13 +203,16 @@ class Regression:
 
     def _fit(self, stratum: Ints, state: int | None, outcomes: Floats, curved: bool) -> _Fit:
         """The fit is straight after all if the arm's rows do not determine the curve."""
-        arm, weights, curves = self._in_arm(stratum, state), self._weights, Curves()
+        arm = self._in_arm(stratum, state)
+        weights = self._weights
+        curves = Curves()
         if curved:
             covariates = len(self.lines) - (state is None)
             score = self._propensity(stratum) if covariates > 1 else None
             curves = curves_for(self._numbers[arm], weights[arm], score, has_cause=state is None)
         size = 1 + len(self.lines) + curves.bends
-        products, (moments, contrast) = np.zeros((size, size)), np.zeros((2, size))
+        products = np.zeros((size, size))
+        moments, contrast = np.zeros((2, size))
         for rows in _blocks(arm):
             features = curves.features(self._numbers_in(rows))
             weighted = features.T * weights[rows]
@@ -223,7 +229,8 @@ class Regression:
 
     def _contrasts(self, rows: Ints, state: int | None, curves: Curves) -> Floats:
         """Shaped (row, feature): how an arm's coefficients count toward each row's effect."""
-        numbers, (treated, _) = self._numbers_in(rows), self._values
+        numbers = self._numbers_in(rows)
+        treated, _ = self._values
         if state is not None:
             return curves.features(numbers) * (1 if state == treated else -1)
         if treated is None:  # The slope, by a central difference.
@@ -237,7 +244,8 @@ class Regression:
 
         A curve along it confounds the most, so it gets a spline of its own.
         """
-        features, weights = Curves().features(self._numbers[rows]), self._weights[rows]
+        features = Curves().features(self._numbers[rows])
+        weights = self._weights[rows]
         if self._cause in self.lines:
             causes, features[:, 1] = self._numbers[rows, 0], 0
         else:
@@ -255,7 +263,8 @@ class Regression:
             arm = stratum if state is None else {self._cause: state} | stratum
             states = describe_row([variables[name] for name in arm], arm.values())
             where = f" with {states}" if arm else ""
-            fitted, anything = self._in_arm(rows, state), self._weights
+            fitted = self._in_arm(rows, state)
+            anything = self._weights
             if count_cases(self._weights[fitted]) <= 1 + len(self.lines):
                 return f"there are {'too few' if len(fitted) else 'no'} cases{where}"
             if self.lines and not self._fit(rows, state, anything, curved=False).is_determined:

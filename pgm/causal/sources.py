@@ -37,9 +37,11 @@ class Exact:
     def __init__(self, source: Model | Factor, names: Iterable[str]) -> None:
         self._ask: Callable[[list[str]], Factor]
         if isinstance(source, Factor):
-            self._ask, known = source.normalize().marginal, {v.name: v for v in source.variables}
+            self._ask = source.normalize().marginal
+            known = {v.name: v for v in source.variables}
         else:
-            self._ask, known = source.query, dict(source.variables)
+            self._ask = source.query
+            known = dict(source.variables)
         self.variables: Mapping[str, Variable] = {name: ByName(known)[name] for name in names}
         for name, variable in self.variables.items():
             if not isinstance(variable, Variable):
@@ -55,7 +57,9 @@ class Counted:
 
     def __init__(self, variables: Sequence[Variable], codes: Codes, weights: Floats) -> None:
         self.variables: Mapping[str, Variable] = {v.name: v for v in variables}
-        self.codes, self.weights, self.cases = codes, weights, float(weights[0].sum())
+        self.codes = codes
+        self.weights = weights
+        self.cases = float(weights[0].sum())
         self._codes_of = dict(zip(self.variables, codes, strict=True))
 
     @staticmethod

@@ -107,7 +107,8 @@ class Study:
         """Refuse to compare values of a continuous cause that lie well beyond all of the cases."""
         if self.treated is None or not self.is_continuous(self.x):
             return
-        low, high = cases.values[self.x].min(), cases.values[self.x].max()
+        low = cases.values[self.x].min()
+        high = cases.values[self.x].max()
         for value in (self.treated, self.control):
             if max(low - value, value - high) > _JUST_BEYOND * (high - low):
                 raise NotIdentified(
@@ -232,7 +233,8 @@ def _higher_state(variable: Variable, advice: Advice) -> Any:
 def _two_numbers(name: str, treated: Any, control: Any) -> tuple[float | None, float | None]:
     if treated is None and control is None:
         return None, None
-    first, second = number_of(treated), number_of(control)
+    first = number_of(treated)
+    second = number_of(control)
     if first is None or second is None or not math.isfinite(first - second) or first == second:
         raise InvalidInput(
             f"{name} is continuous, so treated and control must be two different numbers",

@@ -106,7 +106,8 @@ def effect(
 
     not_with("--bounds", "gives no estimate", *_FOR_ESTIMATES)
     options = typed_values(options)
-    graph, rows = read_dag(source, "GRAPH"), read_table(table)
+    graph = read_dag(source, "GRAPH")
+    rows = read_table(table)
     xs, ys = read_x_and_y(graph, x, y)
     dag = pgm.DAG(graph, unobserved=split_names(unobserved, graph))
     options |= read_columns(rows, states, bins, continuous)

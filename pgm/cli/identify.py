@@ -63,11 +63,13 @@ def identify(
     try:
         formula = dag.identify(given=zs)
     except NotIdentified as error:
-        drawn, (facts, text) = error.hedge, _refusal(dag, error.hedge)
+        drawn = error.hedge
+        facts, text = _refusal(dag, error.hedge)
     else:
         facts = {"identified": True, "method": formula.method, "using": formula.using}
         facts |= {"formula": formula.text, "latex": formula.to_latex()}
-        drawn, text = dag, facts["latex" if latex else "formula"]
+        drawn = dag
+        text = facts["latex" if latex else "formula"]
     if picture is not None:
         save_picture(drawn, picture, given=zs)
     if as_json:

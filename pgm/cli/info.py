@@ -39,7 +39,8 @@ def info(source: str, names: tuple[str, ...], whole: bool, as_json: bool) -> Non
       pgm info munin.bif.gz --json
     """
     thing = read_source(source)
-    facts, variables = summary(thing), ByName(_variables(thing))
+    facts = summary(thing)
+    variables = ByName(_variables(thing))
     chosen = {name: variables[name] for name in split_names(names, variables)}
     notes = reading_notes(thing)
     if as_json:

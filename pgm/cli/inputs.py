@@ -33,7 +33,8 @@ def read_source(source: str) -> Any:
 
         if pasted := read_pasted(source):
             return pasted
-    arrows, lines = re.search("->|<-|→|←|↔", source), re.search(r"(?<![<-])--+(?![->])", source)
+    arrows = re.search("->|<-|→|←|↔", source)
+    lines = re.search(r"(?<![<-])--+(?![->])", source)
     if arrows or lines:
         return (pgm.PDAG if arrows and lines else pgm.DAG if arrows else pgm.Graph)(source)
     if ";" in source and not os.path.exists(source):

@@ -48,7 +48,8 @@ def print_learned(
     undirected: Iterable[Edge] | None = None,
 ) -> None:
     """The network's size and these facts, then its edges of each kind that it can have."""
-    arrows, lines = sorted(directed or ()), sorted(map(sorted, undirected or ()))
+    arrows = sorted(directed or ())
+    lines = sorted(map(sorted, undirected or ()))
     facts = {**summary(net), **facts}
     if as_json:
         facts |= {} if directed is None else {"directed": arrows}

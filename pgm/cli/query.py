@@ -160,7 +160,8 @@ def _print_intervals(
     as_json: bool,
 ) -> None:
     columns: dict[str, dict[str, Factor]] = {"probability": {}, "lower": {}, "upper": {}}
-    variables, draws = [net.variables[name] for name in names], round(max(100 / (1 - level), 1000))
+    variables = [net.variables[name] for name in names]
+    draws = round(max(100 / (1 - level), 1000))
     for variable in variables:
         intervals = [
             net.credible_interval(

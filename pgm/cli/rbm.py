@@ -252,7 +252,8 @@ def generate(
     """
     check_table_output(output)
     machine = _read_machine(source)
-    rows, lowest = machine.generate(count, steps=steps, seed=seed, check=check), _ends(machine)[0]
+    rows = machine.generate(count, steps=steps, seed=seed, check=check)
+    lowest = _ends(machine)[0]
     binary = lowest.visible_units == "binary"
     _put(rows.astype(np.int8) if binary else rows, lowest.visible_names, output, as_json)
 

@@ -80,7 +80,8 @@ class _Job:
         check_table_output(output, table)
         check_output(picture, PICTURES)
         self._output, self._as_json, self._picture = output, as_json, picture
-        self.model, self.rows = read_dynamic(source), read_table(table, empty_lines=True)
+        self.model = read_dynamic(source)
+        self.rows = read_table(table, empty_lines=True)
         rows, variables = self.rows, self.model.variables
         kept = [*([] if by is None else [by]), *split_names(keep, rows.names)]
         positions = list(dict.fromkeys(map(rows.position, kept)))
@@ -99,7 +100,8 @@ class _Job:
         """By default, those of the variables that are not always observed."""
         import pandas as pd
 
-        names, parts = list(found) if self.targets else found.unknown or list(found), []
+        names = list(found) if self.targets else found.unknown or list(found)
+        parts = []
         for name in names:
             is_number = isinstance(found.variables[name], pgm.Continuous)
             frame = found[name]

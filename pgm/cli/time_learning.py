@@ -162,8 +162,10 @@ def refit(
     from pgm.cli.tables import read_table
 
     check_output(output, MODELS, source, table)
-    start, rows = read_dynamic(source), read_table(table, empty_lines=True)
-    unused, held = split_names(ignore, rows.names), split_names(fixed, start.variables)
+    start = read_dynamic(source)
+    rows = read_table(table, empty_lines=True)
+    unused = split_names(ignore, rows.names)
+    held = split_names(fixed, start.variables)
     net = start.refit(
         rows, by=by, ignore=unused, fixed=held, keep=split_names(keep), iterations=iterations
     )

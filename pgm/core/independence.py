@@ -111,7 +111,8 @@ class Independence(Immutable):
     def _sides_without(self, names: tuple[str, ...], axiom: str) -> tuple[Names, Names]:
         if strangers := set(names) - self.x - self.y:
             raise InvalidInput(f"{listed(sorted(strangers))} is on neither side of {self}")
-        left, right = self.x.difference(names), self.y.difference(names)
+        left = self.x.difference(names)
+        right = self.y.difference(names)
         if not left or not right:
             raise InvalidInput(f"{axiom} must leave a variable on each side of {self}")
         return left, right

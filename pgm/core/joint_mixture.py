@@ -86,7 +86,8 @@ class JointMixture(Immutable, Displayed):
             named: ByName[Any] = ByName(dict(x))  # type: ignore[arg-type]
             x = np.stack([as_floats(named[own.name], "x") for own in self.continuous], axis=-1)
         weights, _, means, covariances = self.components
-        points, size = as_floats(x, "x"), len(self.continuous)
+        points = as_floats(x, "x")
+        size = len(self.continuous)
         if points.shape[-1:] != (size,):
             raise InvalidInput(f"a point has {size} numbers, one for each continuous variable")
         try:

@@ -39,7 +39,8 @@ def probability(names: Sequence[str], given: Sequence[str] = ()) -> Formula:
     """P(names | given)."""
     text, latex = ", ".join(names), _symbols(names)
     if given:
-        text, latex = f"{text} | {', '.join(given)}", rf"{latex} \mid {_symbols(given)}"
+        text = f"{text} | {', '.join(given)}"
+        latex = rf"{latex} \mid {_symbols(given)}"
     return Formula(f"P({text})", f"P({latex})")
 
 

@@ -35,7 +35,8 @@ class MixedDomain(Domain):
 
     def mixed_evidence(self, given: Given = None, likelihood: Likelihood = None) -> MixedEvidence:
         """Check and encode the evidence of one query."""
-        values, labels = np.full(len(self.meant), np.nan), {}
+        values = np.full(len(self.meant), np.nan)
+        labels = {}
         for name, finding in observed_in(given).items():
             number = self.number(name)
             if isinstance(variable := self.meant[number], Continuous):
@@ -50,7 +51,8 @@ class MixedDomain(Domain):
                     f"{name} is continuous, so it has no states to weigh. A noisy reading of it is "
                     "a child with a LinearGaussian of its own"
                 )
-        evidence, starts = self.evidence(labels, likelihood), self.state_starts
+        evidence = self.evidence(labels, likelihood)
+        starts = self.state_starts
         np.copyto(values, evidence.states, where=evidence.states >= 0)
         soft = {n: evidence.weights[starts[n] : starts[n + 1]] for n in self.weighed(evidence)}
         return MixedEvidence(values, soft)

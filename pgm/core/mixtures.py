@@ -85,7 +85,8 @@ class Mixture(Immutable):
         if not 0 < probability < 1:
             raise InvalidInput(f"a quantile needs a probability between 0 and 1, not {probability}")
         _, means, sds = self.components
-        low, high = float((means - _FAR * sds).min()), float((means + _FAR * sds).max())
+        low = float((means - _FAR * sds).min())
+        high = float((means + _FAR * sds).max())
         if self._cdf(low) >= probability:
             return low
         # Floats are so dense around zero that halving would take long there.
@@ -175,6 +176,8 @@ def mixture_of(
     if len(weights) > 1:
         possible = weights > 0
         pairs, kinds = np.unique(means[possible] + 1j * sds[possible], return_inverse=True)
-        weights, means, sds = totals(kinds, weights[possible]), pairs.real, pairs.imag
+        weights = totals(kinds, weights[possible])
+        means = pairs.real
+        sds = pairs.imag
     kind = PoissonMixture if is_poisson else GaussianMixture
     return kind(variable, weights / weights.sum(), np.array(means), np.array(sds))

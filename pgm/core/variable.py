@@ -157,7 +157,8 @@ def as_variables(variables: Variable | Iterable[Variable], what: str) -> tuple[V
 
 
 def _checked_cuts(variable: Variable, cuts: ArrayLike) -> tuple[float, ...]:
-    name, points = variable.name, as_floats(cuts, f"the cuts of {variable.name}")
+    name = variable.name
+    points = as_floats(cuts, f"the cuts of {variable.name}")
     if points.shape == (0,):
         return ()
     is_rising = points.ndim == 1 and (points[:-1] < points[1:]).all()

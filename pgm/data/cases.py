@@ -140,7 +140,8 @@ class Cases:
         variables: tuple[Variable, ...], matrix: Floats, weights: Floats | None = None
     ) -> Cases:
         """The inverse of `matrix`."""
-        codes, values = np.empty(matrix.shape[::-1], code_type(map(len, variables))), {}
+        codes = np.empty(matrix.shape[::-1], code_type(map(len, variables)))
+        values = {}
         for variable, own, cells in zip(variables, codes, matrix.T, strict=True):
             if isinstance(variable, Placeholder):
                 values[variable.name], cells = cells.copy(), 0 * cells
@@ -152,7 +153,9 @@ class Cases:
 
         With `among`, only the rows that it marks are kept. The variables must all be discrete.
         """
-        kept, weights, count = [np.empty(0, np.int64)], [np.empty(0)], 0
+        kept = [np.empty(0, np.int64)]
+        weights = [np.empty(0)]
+        count = 0
         per_row = len(self.codes) * self.codes.itemsize + 32
         for rows in spans(len(self), block_length(_BYTES_PER_ROW_SORTED, _ROWS_SORTED_AT_ONCE)):
             examples, kinds = distinct_rows(self.codes[:, rows])

@@ -53,7 +53,8 @@ def family_counts(cases: Cases, families: Sequence[Sequence[int]]) -> list[Float
     sizes = cases.sizes
     shapes = [sizes[list(family)].tolist() for family in families]
     starts = starts_of(map(math.prod, shapes))
-    per_row, size = max(len(sizes), 1) * cases.codes.itemsize, 8 * int(starts[-1])
+    per_row = max(len(sizes), 1) * cases.codes.itemsize
+    size = 8 * int(starts[-1])
     step = block_length(per_row, max(_CELLS_PER_BLOCK // per_row, _ROWS_IN_CACHE))
     blocks = [
         (cases.codes[:, rows], UNWEIGHTED if cases.weights is None else cases.weights[rows])
@@ -76,7 +77,9 @@ def family_counts(cases: Cases, families: Sequence[Sequence[int]]) -> list[Float
 def _count_block(
     families: Sequence[Sequence[int]], sizes: Ints, starts: Ints, block: tuple[Codes, Floats]
 ) -> Floats:
-    counts, codes, weights = np.zeros(starts[-1]), np.ascontiguousarray(block[0]), block[1]
+    counts = np.zeros(starts[-1])
+    codes = np.ascontiguousarray(block[0])
+    weights = block[1]
     count = count_family.sized(codes.shape[1] * sum(len(family) + 2 for family in families))
     for family, start, stop in zip(families, starts, starts[1:], strict=False):
         count(codes, sizes, weights, np.array(family, np.int64), counts[start:stop])

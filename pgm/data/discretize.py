@@ -53,7 +53,8 @@ class Bins(Immutable):
     @classmethod
     def of(cls, variables: Iterable[Variable]) -> Bins:
         """The bins of those variables that have cuts, under the variables' own labels."""
-        binned, bins = ByName({own.name: own for own in variables if own.cuts}), cls({})
+        binned = ByName({own.name: own for own in variables if own.cuts})
+        bins = cls({})
         bins._set(cuts=ByName({name: own.cuts for name, own in binned.items()}), variables=binned)
         return bins
 
@@ -109,7 +110,8 @@ def discretize(
     """
     if method not in ("quantile", "width"):
         raise unknown_name(method, ["quantile", "width"], "method")
-    table, names = as_table(rows), as_names(columns, "columns")
+    table = as_table(rows)
+    names = as_names(columns, "columns")
     wanted = as_mapping(bins, "bins") if isinstance(bins, Mapping) else dict.fromkeys(names, bins)
     if not names or set(wanted) != set(names):
         raise InvalidInput("name at least one column, and give bins for exactly those named")
@@ -117,7 +119,8 @@ def discretize(
     require_memory(size, "choosing the bins", FEWER_ROWS)
     cuts: dict[str, Any] = {}
     for name in names:
-        numbers, asked = read_numbers(table, table.position(name)), wanted[name]
+        numbers = read_numbers(table, table.position(name))
+        asked = wanted[name]
         if isinstance(asked, Sequence | np.ndarray):
             cuts[name] = asked
         else:

@@ -19,7 +19,8 @@ def evidence_columns(
     weights: object = None,
 ) -> dict[str, int]:
     """The position of each variable's column, for those that `read_evidence` reads."""
-    columns, ignored = match_columns(table, names), set(as_names(ignore, "ignore"))
+    columns = match_columns(table, names)
+    ignored = set(as_names(ignore, "ignore"))
     absent = [name for name in names if name not in columns]
     passed_over = columns_passed_over(table, ignored.difference(absent), weights)
     absent = [name for name in absent if name not in unread and name not in ignored]
@@ -54,7 +55,8 @@ def match_columns(table: UserTable, names: Collection[str]) -> dict[str, int]:
 
 def columns_passed_over(table: UserTable, ignore: Names | None, weights: object) -> set[int]:
     """The positions of the ignored columns, and of the weights if they are a column."""
-    names, weights = as_names(ignore, "ignore"), spelled(weights)
+    names = as_names(ignore, "ignore")
+    weights = spelled(weights)
     return set(map(table.position, [*names, weights] if isinstance(weights, str) else names))
 
 

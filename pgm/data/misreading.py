@@ -44,7 +44,8 @@ def refuse_notes(table: UserTable) -> None:
     """A comment among a file's cases or a note below them, which pandas reads as a case."""
     if len(table.names) < 2:
         return
-    first, others = table.column(0), [cells.codes for cells in table.arrays[1:]]
+    first = table.column(0)
+    others = [cells.codes for cells in table.arrays[1:]]
     for pick in chain(_comments(first, others), _closing_notes(first, others)):
         raise InvalidInput(
             f"{first.labels[pick]!r} stands alone in its row, so it could be a note or a state "

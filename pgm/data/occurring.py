@@ -38,7 +38,9 @@ def occurring_states(cases: Cases, reorder: bool, whole: Collection[str] = ()) -
         reorder: Whether to put the states in the order of their first rows.
         whole: Variables that keep all of their states, as does any that is never observed.
     """
-    starts, variables, codes = starts_of(cases.sizes), list(cases.variables), cases.codes
+    starts = starts_of(cases.sizes)
+    variables = list(cases.variables)
+    codes = cases.codes
     firsts = np.full(starts[-1], len(cases))
     for span in spans(len(variables), SLICE_WORK // (len(cases) + 1) + 1):
         _find_first_rows.sized(codes.size // 4)(codes[span], starts[span.start :], firsts)

@@ -92,7 +92,8 @@ def in_time(nodes: Mapping[str, Node]) -> list[str]:
         waiting[name] = len(parents)
         for parent in parents:
             children[parent].append(name)
-    ready, order = [rank[name] for name in rank if not waiting[name]], []
+    ready = [rank[name] for name in rank if not waiting[name]]
+    order = []
     heapify(ready)
     while ready:
         order.append(heappop(ready)[-1])

@@ -51,7 +51,8 @@ class Solved(NamedTuple):
         buckets, start = self.plan.buckets, 0
         rules = dict.fromkeys(self.problem.decisions, FIRST_OPTION)
         for bucket in buckets.sequence[self.plan.operators[buckets.sequence] == Operator.MAX]:
-            message, decision = message_of(buckets, bucket), int(buckets.variables[bucket])
+            message = message_of(buckets, bucket)
+            decision = int(buckets.variables[bucket])
             scope = buckets.scopes[slice(*buckets.scope_starts[message : message + 2])]
             stop = start + int(buckets.cells[bucket])
             choices = self.choices[start:stop].reshape(buckets.sizes[scope])
@@ -93,7 +94,9 @@ def tables_of(problem: Problem) -> list[Table]:
 
 def structure_of(problem: Problem, tables: Sequence[Table]) -> Structure:
     """What the planner needs. It passes over a variable that has one state and is in no table."""
-    sizes, scope_starts, scopes = [1] * len(problem.sizes), [0], list[int]()
+    sizes = [1] * len(problem.sizes)
+    scope_starts = [0]
+    scopes = list[int]()
     for variable in problem.parents:
         sizes[variable] = problem.sizes[variable]
     for table in tables:
@@ -114,7 +117,8 @@ def _stages(problem: Problem, tables: Sequence[Table]) -> list[Stage]:
     for scope, members, _ in tables:
         for variable in scope:
             neighbours[variable] |= members
-    stages, left = list[Stage](), mask_of(problem.parents)
+    stages = list[Stage]()
+    left = mask_of(problem.parents)
     for decision, known in reversed(known_to.items()):
         reached = reachable(neighbours, 1 << decision, left & ~known)
         unknown = reached & left & ~known

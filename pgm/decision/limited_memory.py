@@ -106,7 +106,8 @@ def _solve_group(problem: Problem, names: Sequence[str]) -> dict[int, Rule]:
 
 def _search_group(problem: Problem) -> dict[int, Rule]:
     """Try all policies of all decisions but the one that has most, which replies to them."""
-    group, sizes = problem.decisions, list(problem.sizes)
+    group = problem.decisions
+    sizes = list(problem.sizes)
     common = reduce(and_, (problem.parents[decision] for decision in group))
     private = {decision: members_of(problem.parents[decision] & ~common) for decision in group}
     row_count = {d: math.prod(sizes[variable] for variable in private[d]) for d in group}
@@ -129,7 +130,8 @@ def _search_group(problem: Problem) -> dict[int, Rule]:
     expanded = with_cpts(problem._replace(sizes=sizes, parents=parents), cpts)
     found = solve_with_recall(expanded, [SEARCH]).rules()
 
-    shared, chosen = members_of(common), dict[int, Rule]()
+    shared = members_of(common)
+    chosen = dict[int, Rule]()
     for row in rows:
         chosen[row] = _substituted(found[row], chosen, shared, sizes)
     rules = {

@@ -139,7 +139,8 @@ class Utility(SituationTable):
 
     def over(self, parents: Iterable[Variable]) -> Utility:
         """The same utilities, with axes and states in the order of these declarations."""
-        scope, own = tuple(parents), {parent.name: parent for parent in self.parents}
+        scope = tuple(parents)
+        own = {parent.name: parent for parent in self.parents}
         if sorted(parent.name for parent in scope) != sorted(own):
             raise InvalidInput(f"give exactly the variables {listed(own)}")
         values = self.values.transpose([list(own).index(parent.name) for parent in scope])

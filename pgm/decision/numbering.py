@@ -36,7 +36,8 @@ class Conditioned(NamedTuple):
 
 def problem_of(nodes: Mapping[str, Node], domain: Domain, recall: bool) -> Problem:
     """The diagram in the numbers of a domain that lists parents first."""
-    numbers, sizes = domain.numbers, domain.sizes.tolist()
+    numbers = domain.numbers
+    sizes = domain.sizes.tolist()
     parents: dict[int, Mask] = {}
     cpts: dict[int, Table] = {}
     for name, number in numbers.items():

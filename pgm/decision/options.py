@@ -33,7 +33,8 @@ def option_values(
     For a row that the strategy never leads to, earlier decisions are taken at random: as few as
     will do, and those that this one relies on only if `every_row` is wanted.
     """
-    known, group = problem.parents[decision], mask_of(rules)
+    known = problem.parents[decision]
+    group = mask_of(rules)
     earlier = ancestors(problem.parents, known) & group
     steady = relied_on(problem, decision)
     departures = [known & group & ~steady, earlier & ~steady] + [earlier] * every_row
@@ -57,7 +58,8 @@ def with_departures(problem: Problem, rules: Mapping[int, Rule]) -> dict[int, Ru
     for decision in reversed(problem.decisions):
         judged = problem._replace(utilities=utilities_after(problem, 1 << decision))
         values = option_values(judged, rules, decision, every_row=True)
-        scope, old = members_of(problem.parents[decision]), rules[decision]
+        scope = members_of(problem.parents[decision])
+        old = rules[decision]
         new_axes = [axis for axis, variable in enumerate(scope) if variable not in old.scope]
         choices = np.expand_dims(np.maximum(old.choices, 0), new_axes)
         earned = np.take_along_axis(values, choices[..., None], -1)[..., 0]

@@ -55,12 +55,15 @@ class Run(NamedTuple):
 def forward(buckets: BucketTree, operators: Ints, run: Run, in_logs: bool, most_work: int) -> int:
     """Run buckets until all are done or so much work is. The probabilities may be logs."""
     probability_starts, utility_starts = _place_halves(buckets, operators, run)
-    probable, useful = _without_inputs(buckets), _without_inputs(buckets)
-    probabilities, utilities = new_tile(buckets), new_tile(buckets)
+    probable = _without_inputs(buckets)
+    useful = _without_inputs(buckets)
+    probabilities = new_tile(buckets)
+    utilities = new_tile(buckets)
     arena, cursor, work = run.arena, run.cursor, 0
     while cursor[_BUCKETS_DONE] < len(buckets.sequence):
         bucket = buckets.sequence[cursor[_BUCKETS_DONE]]
-        message, rows = message_of(buckets, bucket), states_of_bucket(buckets, bucket)
+        message = message_of(buckets, bucket)
+        rows = states_of_bucket(buckets, bucket)
         columns, _ = shape_of_tiles(buckets, bucket)
         inputs = _select_inputs(buckets, bucket, probability_starts, probable)
         inputs += _select_inputs(buckets, bucket, utility_starts, useful)
@@ -109,8 +112,10 @@ def _place_halves(buckets: BucketTree, operators: Ints, run: Run) -> tuple[Ints,
     of those have been summed out, it is one everywhere. The last message always has both halves.
     """
     tables, given = len(buckets.bucket_of), len(run.value_starts) - 1
-    probability_starts, utility_starts = np.empty(tables, np.int64), np.empty(tables, np.int64)
-    children, utilities = np.zeros(tables, np.int64), np.zeros(tables, np.int64)
+    probability_starts = np.empty(tables, np.int64)
+    utility_starts = np.empty(tables, np.int64)
+    children = np.zeros(tables, np.int64)
+    utilities = np.zeros(tables, np.int64)
     stack = (len(run.arena) - run.value_starts[given]) // 2
     for table in range(tables):
         if table < given:
@@ -220,7 +225,8 @@ def _maximise(
     choices: Array,
 ) -> None:
     """Remove a decision. All that it influences has gone, so its rows' probabilities are equal."""
-    columns, zero = len(totals), -np.inf if in_logs else 0.0
+    columns = len(totals)
+    zero = -np.inf if in_logs else 0.0
     for column in range(columns):
         totals[column], best[column], choices[column] = probabilities[column], utilities[column], 0
     for option in range(1, rows):
@@ -243,7 +249,8 @@ def _take_in_constants(
     in_logs: bool,
 ) -> None:
     """No bucket takes a table without variables. Its utility counts, and so does a zero."""
-    last, zero = len(buckets.bucket_of) - 1, -np.inf if in_logs else 0.0
+    last = len(buckets.bucket_of) - 1
+    zero = -np.inf if in_logs else 0.0
     utility, is_impossible = 0.0, False
     for table in range(last):
         if buckets.scope_starts[table] == buckets.scope_starts[table + 1]:

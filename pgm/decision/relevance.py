@@ -139,7 +139,8 @@ def _with_recall(problem: Problem) -> dict[int, Mask]:
     before it. So the ball can start from that decision, and spare itself the whole future.
     """
     graph, known = _Graph(problem), problem.parents
-    within, upstream = {}, reachable(graph.parents, graph.findings)
+    within = {}
+    upstream = reachable(graph.parents, graph.findings)
     for decision in problem.decisions:
         if known[decision]:
             upstream |= reachable(graph.parents, known[decision] & ~upstream, ~upstream)
@@ -156,7 +157,9 @@ def _with_recall(problem: Problem) -> dict[int, Mask]:
 
 def _without_recall(problem: Problem) -> dict[int, Mask]:
     """Dropping one arc can make another needless, so go round until none is dropped."""
-    graph, last_first, changed = _whole_graph(problem), problem.decisions[::-1], True
+    graph = _whole_graph(problem)
+    last_first = problem.decisions[::-1]
+    changed = True
     while changed:
         changed = False
         for decision in last_first:
@@ -174,7 +177,8 @@ def relied_on(problem: Problem, decision: int) -> Mask:
 
 def relevance_graph(problem: Problem) -> dict[int, Mask]:
     """What each decision relies on."""
-    graph, every = _whole_graph(problem), mask_of(problem.decisions)
+    graph = _whole_graph(problem)
+    every = mask_of(problem.decisions)
     return {decision: _ball_of(graph, decision)[1] & every for decision in problem.decisions}
 
 

@@ -91,10 +91,12 @@ class Lotteries(NamedTuple):
         if len(other.prizes) > len(self.prizes):
             return other * self
         sizes = dict(zip(self.scope + other.scope, self._shape + other._shape, strict=True))
-        scope, cells = tuple(sizes), math.prod(sizes.values())
+        scope = tuple(sizes)
+        cells = math.prod(sizes.values())
         prizes, places = _sums(other.prizes, self.prizes)
         _require_room(cells, len(prizes))
-        mine, its = self._over(scope, self.probabilities), other._over(scope, other.probabilities)
+        mine = self._over(scope, self.probabilities)
+        its = other._over(scope, other.probabilities)
         probabilities = np.zeros((*sizes.values(), len(prizes)))
         for prize, row in enumerate(places):
             firsts = np.flatnonzero(np.diff(row, prepend=-1))  # A huge prize swallows small ones.
@@ -192,7 +194,8 @@ def _on_grid(utility: Table, step: float | None) -> Table:
 
 
 def _prizes(utility: Table) -> Lotteries:
-    values, prizes = utility.values, np.unique(utility.values)
+    values = utility.values
+    prizes = np.unique(utility.values)
     _require_room(values.size, len(prizes))
     certain = np.asarray(values[..., None] == prizes, np.float64)
     return Lotteries(_names(utility), np.zeros(values.shape), prizes, certain)
@@ -207,11 +210,13 @@ def _sums(first: Floats, second: Floats) -> tuple[Floats, Ints]:
     require_memory(100 * len(first) * len(second), "the risk profile", _COARSER)
     sizes = np.maximum(np.abs(first)[:, None], np.abs(second))
     decimals = _DIGITS_KEPT - np.ceil(np.log10(np.maximum(sizes, 1e-280)))
-    up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)
+    up = 10.0 ** np.maximum(decimals, 0)
+    down = 10.0 ** np.maximum(-decimals, 0)
     sums = np.rint((first[:, None] + second) * up / down) * down / up + 0.0
     sums = np.maximum.accumulate(sums, axis=1).ravel()
     order = sums.argsort(kind="stable")
-    sums, slack = sums[order], _SAME_TOTAL * sizes.ravel()[order]
+    sums = sums[order]
+    slack = _SAME_TOTAL * sizes.ravel()[order]
     is_new = np.append(True, np.diff(sums) > np.minimum(slack[:-1], slack[1:]))
     places = np.empty(len(sums), np.int64)
     places[order] = is_new.cumsum() - 1

@@ -100,7 +100,8 @@ class Strategy(Immutable):
         yes   diffuse   -40.4878       -10
         no    none            20         0
         """
-        number, variables = self._number(decision), self.diagram._domain.variables
+        number = self._number(decision)
+        variables = self.diagram._domain.variables
         if number in self._conditioned.states:
             raise InvalidInput(
                 f"{variables[number].name} was given, so it has no options left",

@@ -31,7 +31,8 @@ class OnlineFilter:
         """How many rows it has taken."""
         self.log_likelihood = 0.0
         """The log of the probability, or the density, of all those rows."""
-        self._slices, self._ignored = slices, set(as_names(ignore, "ignore"))
+        self._slices = slices
+        self._ignored = set(as_names(ignore, "ignore"))
         self._variables = tuple(map(as_discrete, slices.variables))
         self._latest: Answer | None = None
 
@@ -73,7 +74,8 @@ class OnlineFilter:
         return self._latest
 
     def __getitem__(self, name: str) -> pd.Series:
-        (number,), now = target_numbers(self._slices, [name]), self._now()
+        (number,) = target_numbers(self._slices, [name])
+        now = self._now()
         variable = self._slices.variables[number]
         if isinstance(variable, Continuous):
             return pd.Series(

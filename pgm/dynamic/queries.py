@@ -77,7 +77,8 @@ def forecast_from(
     targets: Names | None,
 ) -> Posteriors:
     """Filter rows that observe nothing. The beliefs are those of the blocks, in order."""
-    numbers, steps = target_numbers(slices, targets), as_count(steps, "steps")
+    numbers = target_numbers(slices, targets)
+    steps = as_count(steps, "steps")
     ends = steps * np.cumsum([0, *(len(belief.last) for belief in beliefs)], dtype=object)
     require_memory(16 * ends[-1] * sum(slices.sizes), f"forecasting {ends[-1]:,} steps", SHORTER)
     index: pd.Index = pd.RangeIndex(1, steps + 1, name="ahead")

@@ -68,18 +68,21 @@ def read_sequences(
 
     `code` turns a table into cases, given the columns to pass over.
     """
-    by, ignored = _checked_id(roles), list(as_names(roles.ignore, "ignore"))
+    by = _checked_id(roles)
+    ignored = list(as_names(roles.ignore, "ignore"))
     order: Ints | None = None
     labels: pd.Index | None = None
     if _are_many(rows):
         if by is not None:
             raise InvalidInput("give a list of sequences or a column that names them, not both")
         table, lengths = _stacked([_as_table(each, roles) for each in rows])
-        starts, labels = starts_of(lengths), pd.RangeIndex(len(lengths), name="sequence")
+        starts = starts_of(lengths)
+        labels = pd.RangeIndex(len(lengths), name="sequence")
     else:
         table = _as_table(rows, roles)
         starts = np.array([0, len(table.frame)])
-    index, levels = table.frame.index, _index_levels(table)
+    index = table.frame.index
+    levels = _index_levels(table)
     if not len(index):
         raise InvalidInput("a sequence needs at least one row")
     if by is not None:

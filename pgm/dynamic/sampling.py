@@ -39,11 +39,13 @@ class _Families(NamedTuple):
 
 def sample(slices: Slices, steps: int, sequences: int | None, seed: int | None) -> pd.DataFrame:
     """See `DynamicNet.sample`."""
-    steps, count = as_count(steps, "steps"), len(slices.variables)
+    steps = as_count(steps, "steps")
+    count = len(slices.variables)
     rows = steps * (1 if sequences is None else as_count(sequences, "sequences"))
     require_memory(24 * rows * count, f"a sample of {rows:,} steps", SHORTER)
     counts = {f.scope[-1] for f in slices.families if isinstance(f.distribution, Poisson)}
-    cells, seed = np.zeros((rows, count)), settle_seed(seed)
+    cells = np.zeros((rows, count))
+    seed = settle_seed(seed)
     for number, variable in enumerate(slices.variables):
         if not isinstance(variable, Continuous):
             cells[:, number] = generator(seed, number).random(rows)
@@ -99,7 +101,8 @@ def _draw(families: _Families, cells: Floats, steps: int, start: int, stop: int)
     """Replace the noise in some rows by values. Rows lie end to end, so a negative looks back."""
     count, scopes, numbers = len(families.sizes), families.scopes, families.numbers
     for step in range(start, stop):
-        here, first = step * count, count if step % steps else 0
+        here = step * count
+        first = count if step % steps else 0
         for family in range(first, first + count):
             begin, last = families.scope_starts[family], families.scope_starts[family + 1] - 1
             middle, child, row = begin + families.discrete_parents[family], scopes[last], 0

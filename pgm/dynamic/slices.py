@@ -89,7 +89,8 @@ def parents_first(families: Iterable[Family], at_first: bool) -> list[Family]:
 
 def slices_of(first: Iterable[Distribution], transition: Iterable[Distribution]) -> Slices:
     """Check a user's distributions, and number their variables in the order of the transition."""
-    opening, later = _by_child(first, "first"), _by_child(transition, "transition")
+    opening = _by_child(first, "first")
+    later = _by_child(transition, "transition")
     if not later:
         raise InvalidInput("a dynamic network needs at least one distribution in its transition")
     for name, distribution in opening.items():

@@ -50,7 +50,8 @@ _SEMICOLON = r"\073"  # A bare one would end a property, even inside quotes.
 
 def read(text: str) -> BayesNet:
     """The network in the text of a BIF file."""
-    tokens, builder = Tokens(without_comments(text, "//")), NetworkBuilder()
+    tokens = Tokens(without_comments(text, "//"))
+    builder = NetworkBuilder()
     while tokens.next:
         if tokens.accept("variable"):
             _read_variable(tokens, builder)
@@ -87,7 +88,10 @@ def _read_variable(tokens: Tokens, builder: NetworkBuilder) -> None:
 def _read_probability(tokens: Tokens, builder: NetworkBuilder) -> None:
     line = tokens.line
     name, parents = take_family(tokens)
-    rows, table, default, properties = LabelledRows([], [], Variable.index), None, None, []
+    rows = LabelledRows([], [], Variable.index)
+    table = None
+    default = None
+    properties = []
     for _ in tokens.block():
         if tokens.accept("property"):
             properties.append(_take_property(tokens))

@@ -43,7 +43,8 @@ def read(text: str) -> AnyGraph:
     if header is None:
         return _read_statements(text) if "->" in text or "<-" in text else _read_vertex_list(text)
     lines_above = text.count("\n", 0, header.start())
-    kind, text = header[1].lower(), "\n" * lines_above + text[header.start() :]
+    kind = header[1].lower()
+    text = "\n" * lines_above + text[header.start() :]
     if kind == "digraph":
         return dot.read(text)
     if kind not in _KINDS:

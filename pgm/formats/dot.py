@@ -89,7 +89,8 @@ def _mark_latent_nodes(sketch: Sketch) -> None:
 
 def _as_drawn(sign: str, attributes: Mapping[str, str], line: int) -> str:
     direction = attributes.get("dir")
-    head_shape, tail_shape = attributes.get("arrowhead", ""), attributes.get("arrowtail", "")
+    head_shape = attributes.get("arrowhead", "")
+    tail_shape = attributes.get("arrowtail", "")
     if "odot" in head_shape or "odot" in tail_shape:
         raise circle_end(line)
     if direction and direction not in _ENDS:

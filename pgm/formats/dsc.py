@@ -45,7 +45,8 @@ _NUMBER = re.compile(r"[\d.+-]")
 
 def read(text: str) -> BayesNet:
     """The network in the text of a DSC file."""
-    tokens, builder = Tokens(without_comments(text, "//")), NetworkBuilder()
+    tokens = Tokens(without_comments(text, "//"))
+    builder = NetworkBuilder()
     annotations = in_comments(text, "//")
     if not tokens.accept("belief"):
         tokens.accept("diagnostic")
@@ -80,14 +81,17 @@ def _read_node(
         _pass_sign(tokens)
         tokens.expect("{")
         states = tokens.counted_labels(count, name)
-    title, position = unquoted(fields.get("name", "")), listed_in(fields.get("position", ""))
+    title = unquoted(fields.get("name", ""))
+    position = listed_in(fields.get("position", ""))
     builder.declare(name, states, line, title, position, annotations.get(name))
 
 
 def _read_probability(tokens: Tokens, builder: NetworkBuilder) -> None:
     line = tokens.line
     name, parents = take_family(tokens)
-    rows, default, function = LabelledRows([], [], _position), None, None
+    rows = LabelledRows([], [], _position)
+    default = None
+    function = None
     for _ in tokens.block():
         if tokens.accept("function"):
             _pass_sign(tokens)

@@ -86,7 +86,8 @@ class _Class(NamedTuple):
 
 def read(text: str) -> BayesNet | InfluenceDiagram | DynamicNet:
     """The network or the diagram in the text of a .net file."""
-    tokens, builder = Tokens(without_comments(text, "%")), TemporalBuilder()
+    tokens = Tokens(without_comments(text, "%"))
+    builder = TemporalBuilder()
     classes: dict[str, _Class] = {}
     while tokens.accept("class"):
         name = tokens.word()
@@ -141,7 +142,8 @@ def _read_element(tokens: Tokens, body: _Class) -> bool:
         of_class = tokens.word()
         tokens.expect("(")
         inputs, _, outputs = tokens.until(")").replace("=", " ").partition(";")
-        ins, outs = words_in(inputs), words_in(outputs)[::-1]
+        ins = words_in(inputs)
+        outs = words_in(outputs)[::-1]
         if len(ins) % 2 or len(outs) % 2:
             raise FormatError(f"each binding of {name} must be 'name = name'", line=line)
         bindings = (dict(zip(words[::2], words[1::2], strict=True)) for words in (ins, outs))
@@ -234,7 +236,8 @@ def _flatten(
 
 def _states(fields: dict[str, str]) -> Sequence[State]:
     labels = listed_in(fields.get("states", ""))
-    subtype, values = fields.get("subtype"), listed_in(fields.get("state_values", ""))
+    subtype = fields.get("subtype")
+    values = listed_in(fields.get("state_values", ""))
     if not any(labels):
         if subtype == "boolean":
             return ["false", "true"]
@@ -268,7 +271,8 @@ def write(net: Outline) -> Iterator[str]:
         yield from (f'  {key} = "{value}";' for key, value in net.annotations[name].items())
         yield "}"
     for name, cpt in net.cpts.items():
-        parents, values = net.parents_of(name), net.utilities.get(name, cpt).values
+        parents = net.parents_of(name)
+        values = net.utilities.get(name, cpt).values
         yield f"potential ({' '.join([name, '|', *parents]) if parents else name})\n{{"
         if name not in net.knows:
             yield "  data = " + nested_text(values, " ", "\n    ") + ";"

@@ -53,7 +53,8 @@ NodeFields = Mapping[str, str]
 
 def read(text: str) -> BayesNet | InfluenceDiagram:
     """The network or the diagram in the text of a .dne file."""
-    tokens, builder = Tokens(without_any_comments(text)), DiagramBuilder()
+    tokens = Tokens(without_any_comments(text))
+    builder = DiagramBuilder()
     classes: dict[str, NodeFields] = {}
     while tokens.accept("define"):
         _read_class(tokens, classes)
@@ -88,7 +89,8 @@ def _take_fields(tokens: Tokens, name: str, classes: dict[str, NodeFields]) -> N
     """Take `(class, class) { ... }`. A node's own fields replace those that it inherits."""
     if not tokens.accept("("):
         return tokens.fields()
-    line, bases = tokens.line, words_in(tokens.until(")"))
+    line = tokens.line
+    bases = words_in(tokens.until(")"))
     own, inherited = tokens.fields(), dict[str, str]()
     for base in bases:
         if base not in classes:
@@ -113,7 +115,8 @@ def _add_node(name: str, fields: NodeFields, line: int, builder: DiagramBuilder)
     levels = listed_in(fields.get("levels", ""))
     if continuous and not levels and kind != UTILITY:
         raise unsupported(name, "a continuous node", line)
-    title, position = text_of(fields.get("title", "")), listed_in(fields.get("visual.center", ""))
+    title = text_of(fields.get("title", ""))
+    position = listed_in(fields.get("visual.center", ""))
     annotations = {
         key.removeprefix("user."): text_of(fields[key])
         for key in fields

@@ -113,7 +113,8 @@ def _read_factors(words: Words) -> tuple[list[Variable], list[Factor]]:
     ]
     factors = []
     for number, scope in enumerate(scopes):
-        what, shape = f"table {number}", [sizes[variable] for variable in scope]
+        what = f"table {number}"
+        shape = [sizes[variable] for variable in scope]
         members = as_variables([variables[variable] for variable in scope], what)
         require_table(members, what)
         if (count := words.whole(f"the size of {what}")) != math.prod(shape):
@@ -126,7 +127,8 @@ def _read_factors(words: Words) -> tuple[list[Variable], list[Factor]]:
 
 def read_evidence(text: str, model: DiscreteModel) -> dict[str, State]:
     """The findings `count variable state ...`, which may follow a count of samples that is 1."""
-    words, variables = Words(text), list(model.variables.values())
+    words = Words(text)
+    variables = list(model.variables.values())
     if not words:
         return {}
     has_sample_count = len(words) % 2 == 0

@@ -58,7 +58,8 @@ _LAST_KNOWN_AGRUM = (3, 3, 1)
 
 def read(content: bytes) -> BayesNet | InfluenceDiagram | DynamicNet:
     """The network, dynamic or not, or the diagram in an XDSL file."""
-    root, builder = parse(content, "smile"), TemporalBuilder()
+    root = parse(content, "smile")
+    builder = TemporalBuilder()
     drawings = [genie for part in root.all("extensions") for genie in part.all("genie")]
     drawn = {node.get("id"): node for genie in drawings for node in genie.descendants("node")}
     builder.title = (drawings[0].get("name") if drawings else "") or root.get("id")
@@ -148,7 +149,9 @@ def _gate(strengths: str, parameters: str, family: Family) -> Gate:
             f"the noisy-MAX of {child.name} needs {counted(count, 'strength')} "
             f"and {counted((count + 1) * len(child), 'parameter')}"
         )
-    rows, effects, start = numbers.reshape(-1, len(child)), [], 0
+    rows = numbers.reshape(-1, len(child))
+    effects = []
+    start = 0
     for parent in parents:
         row_of = {state: start + i for i, state in enumerate(ranked[start : start + len(parent)])}
         states = list(map(str, range(len(parent))))
@@ -161,7 +164,8 @@ def _gate(strengths: str, parameters: str, family: Family) -> Gate:
 
 def _centre(node: Element) -> list[float]:
     box = node.text_of("position").split()
-    first, last = position_from(box[:2]), position_from(box[2:])
+    first = position_from(box[:2])
+    last = position_from(box[2:])
     return [(first[0] + last[0]) / 2, (first[1] + last[1]) / 2] if first and last else []
 
 
@@ -233,7 +237,9 @@ def _gate_lines(gate: Gate) -> Iterator[str]:
 
 def _with_every_position(net: Outline) -> dict[str, Position]:
     """GeNIe needs one for each node. The rest go in layers, by depth, below those with one."""
-    positions, depths, widths = dict(net.positions), dict[str, int](), Counter[int]()
+    positions = dict(net.positions)
+    depths = dict[str, int]()
+    widths = Counter[int]()
     top = max((y for _, y in positions.values()), default=0)
     for name in net.parents_first:
         if name not in positions:

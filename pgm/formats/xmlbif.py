@@ -32,7 +32,8 @@ _BEFORE_XML_1_0 = b'<?XML VERSION="1.0"?>'  # JavaBayes wrote this, and no parse
 def read(content: bytes) -> BayesNet | InfluenceDiagram:
     """The network or the diagram in an XMLBIF file."""
     root = parse(content.replace(_BEFORE_XML_1_0, b"", 1), "bif")
-    network, builder = root.one("network"), DiagramBuilder()
+    network = root.one("network")
+    builder = DiagramBuilder()
     builder.title = network.text_of("name")
     for variable in network.all("variable"):
         name = variable.one("name").text
@@ -45,7 +46,8 @@ def read(content: bytes) -> BayesNet | InfluenceDiagram:
         properties = dict(map(key_and_value, variable.texts("property")))
         declare(builder, name, states, properties, variable.line)
     for table in network.all("definition") + network.all("probability"):
-        name, parents = table.one("for").text, table.texts("given")
+        name = table.one("for").text
+        parents = table.texts("given")
         if table.all("entry") or table.all("default"):
             raise FormatError(
                 f"{name} has <ENTRY> or <DEFAULT>: write one <TABLE>", line=table.line

@@ -129,7 +129,8 @@ class Effect:
             return Verdict(False, f"the cases are selected on {name} itself.", name)
         if not self.dag.selected:
             return Verdict(True, "no node is selected.")
-        graph, selected = self.back_door_graph, self.dag.numbered(self.dag.selected)
+        graph = self.back_door_graph
+        selected = self.dag.numbered(self.dag.selected)
         return no_open_path(graph, self.ys, selected, NONE, "open", "ends at a selected node")
 
 
@@ -146,7 +147,8 @@ def effect_of(
         raise InvalidInput("this graph marks no exposure", Advice("name the cause", x=...))
     if y is None and not dag.outcome:
         raise InvalidInput("this graph marks no outcome", Advice("name one", y=...))
-    x, y = dag.exposure if x is None else x, dag.outcome if y is None else y
+    x = dag.exposure if x is None else x
+    y = dag.outcome if y is None else y
     xs, ys, zs = dag.numbered_query(x, y, given)
     effect = Effect(dag, xs, ys, unobserved, direct)
     return effect, dag.numbered(effect.adjusted) if given is None else zs
@@ -207,7 +209,8 @@ def front_door_set(effect: Effect) -> NameSet | None:
 
 def all_sets(effect: Effect, asked: Ints, minimal: bool) -> Iterator[NameSet]:
     """The adjustment sets that hold the nodes asked for, or only the minimal ones."""
-    graph, held = effect.back_door_graph, effect.adjusted | effect.dag.named(asked)
+    graph = effect.back_door_graph
+    held = effect.adjusted | effect.dag.named(asked)
     if not effect.permits(effect.dag.numbered(held)):
         return iter(())
     find = graph.minimal_separators if minimal else graph.separators

@@ -242,7 +242,8 @@ def checked_positions(
     """Positions as pairs of finite floats, each for a known name."""
     if positions is None:
         return {}
-    checked, places = {}, as_mapping(positions, "positions maps names to (x, y)")
+    checked = {}
+    places = as_mapping(positions, "positions maps names to (x, y)")
     for name, place in places.items():
         if name not in names:
             raise unknown_name(name, names)

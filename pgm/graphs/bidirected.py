@@ -28,7 +28,9 @@ def name_common_causes(
     >>> name_common_causes([("A", "B"), ("B", "A")], nodes=["A", "B"])
     {'U_A_B': ('A', 'B')}
     """
-    causes, taken, joined = dict[str, Edge](), set(nodes), set(map(frozenset, known))
+    causes = dict[str, Edge]()
+    taken = set(nodes)
+    joined = set(map(frozenset, known))
     for a, b in pairs:
         if a == b:
             raise InvalidInput(f"a bidirected edge joins two different nodes, unlike {a} <-> {b}")
@@ -44,9 +46,11 @@ def name_common_causes(
 def common_causes_in(dag: DAG) -> CommonCauses:
     """The nodes that are named as above, and of which the graph says nothing more."""
     marked = set[str]().union(*(names for mark, names in dag.marks.items() if mark != "unobserved"))
-    causes, joined = dict[str, Edge](), set[frozenset[str]]()
+    causes = dict[str, Edge]()
+    joined = set[frozenset[str]]()
     for number in sorted(dag.numbered(dag.unobserved - marked - dag.positions.keys()).tolist()):
-        name, children = dag.nodes[number], dag.child_lists.of(number).tolist()
+        name = dag.nodes[number]
+        children = dag.child_lists.of(number).tolist()
         if len(children) != 2 or len(dag.parent_lists.of(number)):
             continue
         ends = dag.nodes[children[0]], dag.nodes[children[1]]

@@ -54,7 +54,8 @@ class Comparison(Immutable, Displayed):
     _differences: list[_Difference]
 
     def __init__(self, graph: Edges, other: Edges) -> None:
-        ours, theirs = _cpdag_of(graph), _cpdag_of(_with_causes_named_as(graph, other))
+        ours = _cpdag_of(graph)
+        theirs = _cpdag_of(_with_causes_named_as(graph, other))
         _require_nodes(ours, theirs, "this graph", "the other")
         _require_nodes(theirs, ours, "the other graph", "this one")
         here, there = _signs(ours), _signs(theirs)

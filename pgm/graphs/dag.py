@@ -220,7 +220,8 @@ class DAG(IndependenceGraph):
         DAG('Budget -> Sales; Advert -> Sales')
         """
         forced = self.numbered(names)
-        graph, ends = self._without(self._edges_at(CHILD, forced)), self.named(forced)
+        graph = self._without(self._edges_at(CHILD, forced))
+        ends = self.named(forced)
         idle = [cause for cause, pair in self._common_causes.items() if ends.intersection(pair)]
         return graph.without(idle) if idle else graph
 

@@ -52,7 +52,8 @@ def districts(parents: Parents, latent: Set[str], within: Set[str]) -> Iterator[
     >>> [sorted(each) for each in districts(front_door, {"U"}, set(front_door))]
     [['U', 'X', 'Y'], ['M']]
     """
-    neighbours, seen = _neighbours(parents, within, latent), set[str]()
+    neighbours = _neighbours(parents, within, latent)
+    seen = set[str]()
     for node in parents:
         if node in within and node not in seen:
             seen |= (district := ancestral(neighbours, [node], within))

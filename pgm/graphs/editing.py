@@ -18,7 +18,8 @@ G = TypeVar("G", bound="NamedGraph")
 
 def with_edge(graph: G, a: str, b: str, directed: bool) -> G:
     """Add an edge, in place of one of the other kind between the same nodes."""
-    edge, (arrows, lines) = _known_edge(graph, a, b), graph.arrows_and_lines()
+    edge = _known_edge(graph, a, b)
+    arrows, lines = graph.arrows_and_lines()
     if directed:
         return _rebuilt(graph, [*arrows, edge], _less(lines, edge, edge[::-1]))
     return _rebuilt(graph, _less(arrows, edge, edge[::-1]), [*lines, edge])
@@ -26,7 +27,8 @@ def with_edge(graph: G, a: str, b: str, directed: bool) -> G:
 
 def without_edge(graph: G, a: str, b: str) -> G:
     """Remove a → b or a — b, or else a ↔ b. One of them must be there."""
-    edge, (arrows, lines) = _known_edge(graph, a, b), graph.arrows_and_lines()
+    edge = _known_edge(graph, a, b)
+    arrows, lines = graph.arrows_and_lines()
     for cause, ends in graph._common_causes.items():
         if edge not in arrows and {*edge} == {*ends}:
             return without(graph, cause)

@@ -118,7 +118,8 @@ class Graph(IndependenceGraph):
         """For every two nodes with no edge: they are independent given all others."""
         count = len(self.nodes)
         require_statements(count * (count - 1) // 2 - len(self.edges), count)
-        everything, joined = set(self.nodes), set(map(frozenset, self.edges))
+        everything = set(self.nodes)
+        joined = set(map(frozenset, self.edges))
         apart = (pair for pair in combinations(self.nodes, 2) if frozenset(pair) not in joined)
         return [Independence(a, b, everything - {a, b}) for a, b in apart]
 
@@ -158,7 +159,8 @@ class Graph(IndependenceGraph):
 
     def _parts(self, removed: Names) -> Iterator[NameSet]:
         """The connected parts that are left without these nodes."""
-        wall, left = self.numbered(removed), np.ones(len(self.nodes), np.bool_)
+        wall = self.numbered(removed)
+        left = np.ones(len(self.nodes), np.bool_)
         left[wall] = False
         while left.any():
             part = self._connected(np.array([left.argmax()]), wall)

@@ -75,7 +75,8 @@ class IndependenceGraph(NamedGraph, ABC):
         >>> pgm.DAG("E -> R; E -> A; B -> A; A -> C").separated_from("R", given="E")
         {'A', 'B', 'C'}
         """
-        x, given = as_names(x, "x"), as_names(given, "given")
+        x = as_names(x, "x")
+        given = as_names(given, "given")
         xs, zs = self.numbered(x), self.numbered(given)
         refuse_overlap(x, given)
         apart = ~self._connected(xs, zs)

@@ -36,7 +36,8 @@ def instruments(effect: Effect) -> dict[str, NameSet]:
     barred = affected | effect.hidden
     candidates = ~barred
     barred[held] = candidates[held] = False
-    forced, found = dag._without(dag._edges_at(CHILD, xs)), {}
+    forced = dag._without(dag._edges_at(CHILD, xs))
+    found = {}
     for z in np.flatnonzero(candidates):
         problem = cut_problem(forced, np.array([z]), ys, held, np.flatnonzero(barred))
         if (nearest := problem.around(problem.y, problem.x)) is not None:

@@ -65,7 +65,8 @@ def junction_tree(triangulation: Triangulation) -> JunctionTree:
     2       D, E
     """
     require_kind(triangulation, Triangulation, "a triangulation, from a graph's .triangulate()")
-    order, clusters = triangulation.order, list(triangulation.clusters)
+    order = triangulation.order
+    clusters = list(triangulation.clusters)
     step_of = {node: step for step, node in enumerate(order)}
     last = len(order) - 1
     parents = [

@@ -71,8 +71,10 @@ class PDAG(NamedGraph):
         outcome: Names = (),
         positions: Positions | None = None,
     ) -> None:
-        directed, undirected = unwrapped(directed), unwrapped(undirected)
-        mixed, more = read_links(directed, nodes, None), read_links(undirected, (), False)
+        directed = unwrapped(directed)
+        undirected = unwrapped(undirected)
+        mixed = read_links(directed, nodes, None)
+        more = read_links(undirected, (), False)
         arrows = DAG(mixed.arrows, mixed.nodes)
         rest = Graph(mixed.lines + more.lines, [*arrows.nodes, *more.nodes])
         taken = set(arrows.edges)

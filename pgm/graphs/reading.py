@@ -82,7 +82,8 @@ def _check_kind(
 
 
 def _from_networkx(graph: Any) -> Links:
-    names, directed = list(map(check_name, graph.nodes)), graph.is_directed()
+    names = list(map(check_name, graph.nodes))
+    directed = graph.is_directed()
     refuse_repeats(tuple(names), "the nodes")
     edges = [_pair(tuple(edge)[:2], directed) for edge in graph.edges]
     return Links(names, edges, []) if directed else Links(names, [], edges)

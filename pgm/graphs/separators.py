@@ -36,7 +36,8 @@ def checked_query(
     graph: IndependenceGraph, x: Names, y: Names, required: Names, forbidden: Names
 ) -> SeparatorQuery:
     """The query, with the selected nodes held and the unobserved ones barred."""
-    required, forbidden = as_names(required, "required"), as_names(forbidden, "forbidden")
+    required = as_names(required, "required")
+    forbidden = as_names(forbidden, "forbidden")
     if both := set(required).intersection(forbidden):
         raise InvalidInput(f"{listed(sorted(both))} cannot be both required and forbidden")
     xs, ys, held = graph.numbered_query(x, y, required)
@@ -86,8 +87,10 @@ def every(graph: IndependenceGraph, query: SeparatorQuery) -> Iterator[NameSet]:
 
 def independencies(graph: IndependenceGraph, most_given: int | None) -> Iterator[Independence]:
     """Every separation of two observed nodes, the smaller conditions first."""
-    selected, left_out = tuple(graph.selected), graph.unobserved | graph.selected
-    names, count = [name for name in graph.nodes if name not in left_out], len(graph.nodes)
+    selected = tuple(graph.selected)
+    left_out = graph.unobserved | graph.selected
+    names = [name for name in graph.nodes if name not in left_out]
+    count = len(graph.nodes)
     most = count if most_given is None else as_count(most_given, "most_given", least=0)
     complete = 2 * len(graph.edges) == count * (count - 1)
     sizes = range(0 if complete else min(most, len(names) - 2) + 1)
@@ -108,7 +111,9 @@ def cut_problem(
     """The separators that hold some nodes and lack others, as cuts."""
     asked = np.concatenate([xs, ys, held])
     present = graph._relevant(asked)
-    cuttable, x, y = present.copy(), np.zeros_like(present), np.zeros_like(present)
+    cuttable = present.copy()
+    x = np.zeros_like(present)
+    y = np.zeros_like(present)
     present[held] = cuttable[asked] = cuttable[barred] = cuttable[len(graph.nodes) :] = False
     x[xs] = y[ys] = True
     return CutProblem(graph._cut_links, present, cuttable, x, y)

@@ -120,7 +120,8 @@ def _end_columns(table: UserTable) -> tuple[int, int] | None:
 
 
 def _read_edge_list(table: UserTable, ends: tuple[int, int], directed: bool | None) -> Links:
-    rows, kinds = len(table.frame), table.find("directed")
+    rows = len(table.frame)
+    kinds = table.find("directed")
     require_memory(BYTES_AN_EDGE * rows, f"a graph of {rows:,} edges")
     tails, heads = ([_name_in(cell) for cell in table.arrays[end]] for end in ends)
     flags = [directed is not False] * rows if kinds is None else table.arrays[kinds]
@@ -155,7 +156,8 @@ def _with_both_ways_undirected(links: Links) -> Links:
 
 def matrix_of(graph: NamedGraph) -> pd.DataFrame:
     """The adjacency matrix, with a row for each parent and a column for each child."""
-    count, (arrows, lines) = len(graph.nodes), graph.arrows_and_lines()
+    count = len(graph.nodes)
+    arrows, lines = graph.arrows_and_lines()
     require_memory(
         8 * count**2, f"a matrix of {count:,} nodes", Advice("list the edges", "to_frame")
     )

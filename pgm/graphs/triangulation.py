@@ -64,7 +64,9 @@ def triangulate(graph: Graph | DAG, order: Names) -> Triangulation:
     """
     graph = _undirected(graph)
     order = _every_node(graph, order)
-    neighbours, fill_in, clusters = _neighbours(graph), list[Edge](), []
+    neighbours = _neighbours(graph)
+    fill_in = list[Edge]()
+    clusters = []
     for node in order:
         clusters.append(NameSet({node} | neighbours[node]))
         fill_in += _eliminate(node, neighbours)
@@ -84,7 +86,8 @@ def min_fill_order(graph: Graph | DAG) -> list[str]:
     >>> pgm.textbook.min_fill_order(pgm.Graph("B -- A; B -- C; B -- D"))
     ['A', 'C', 'B', 'D']
     """
-    neighbours, order = _neighbours(_undirected(graph)), []
+    neighbours = _neighbours(_undirected(graph))
+    order = []
     fill = {node: len(_missing_edges(neighbours[node], neighbours)) for node in neighbours}
     with Progress("Min-fill", len(fill)) as progress:
         while fill:

@@ -95,7 +95,8 @@ class Closure(Immutable, Set[Independence]):
             yield from self._statements(1 << a, 1 << b, self._table[a][b])
 
     def __contains__(self, statement: Any) -> bool:
-        typed, statement = isinstance(statement, str), as_statement(statement)
+        typed = isinstance(statement, str)
+        statement = as_statement(statement)
         if typed:  # A name that looks like a slip of the pen is an error, not a no.
             strangers = sorted(statement.names - self._alphabet.bits.keys())
             self._alphabet.require(

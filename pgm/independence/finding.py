@@ -55,7 +55,8 @@ def minimal_imap(
     needed = _pairwise_graph(names, found)
     if is_imap(needed, found):
         return needed
-    graph, kept = _undirected_imap(names, found), set(needed.edges)
+    graph = _undirected_imap(names, found)
+    kept = set(needed.edges)
     for edge in graph.edges:  # An edge that is needed now is still needed once others have gone.
         if edge not in kept and is_removable(edge, graph, found):
             graph = without(edge, graph)
@@ -91,7 +92,8 @@ def _marks(source: Source) -> Mapping[str, Any]:
 def _checked_order(source: Source, order: Names | None) -> tuple[str, ...]:
     if order is None:
         return source.graph.topological_order if isinstance(source.graph, DAG) else source.names
-    names, known = as_ordered_names(order, "order"), set(source.names)
+    names = as_ordered_names(order, "order")
+    known = set(source.names)
     for name in names:
         if name not in known and not isinstance(source, Consequences):
             raise unknown_name(name, source.names)

@@ -102,7 +102,8 @@ def prove(
     statement = as_statement(statement)
     if isinstance(premises, closures.Closure):
         positive, premises = positive or premises.positive, premises.premises
-    premises, positive = as_statements(premises), bool(positive)
+    premises = as_statements(premises)
+    positive = bool(positive)
     alphabet = Alphabet(premises)
     alphabet.require(statement.names)
     if not any(statement.names <= premise.names for premise in premises):

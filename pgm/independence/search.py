@@ -75,7 +75,8 @@ def strongest_first(derivation: Derivation, _: Triple) -> tuple[int, ...]:
 
 def _strength(triple: Triple) -> int:
     """Four times the number of elementary statements that it stands for."""
-    left, right = triple.x.bit_count(), triple.y.bit_count()
+    left = triple.x.bit_count()
+    right = triple.y.bit_count()
     return left * right << (left + right)
 
 

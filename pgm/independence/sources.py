@@ -78,7 +78,8 @@ class Consequences:
             self._closure = statements
             self._premises, self.positive = statements.premises, statements.positive
         else:
-            self._premises, self.positive = as_statements(statements), False
+            self._premises = as_statements(statements)
+            self.positive = False
         self.names = Alphabet(self._premises).names
 
     @cached_property

@@ -22,7 +22,8 @@ def verify(steps: Iterable[Step], premises: Statements, positive: bool = False) 
     >>> verify([Step("A ⟂ B,C", "premise"), Step("A ⟂ B | D", "weak union", (1,))], "A ⟂ B,C")
     False: line 2, A ⟂ B | D, does not follow as 'weak union'.
     """
-    granted, lines = set(as_statements(premises)), list[Independence]()
+    granted = set(as_statements(premises))
+    lines = list[Independence]()
     for step in steps:
         text, axiom, cited = step
         (line,) = as_statements(text)

@@ -32,7 +32,8 @@ def parts_of(tables: Scoped) -> Ints:
 
 def _searched(tables: Scoped, roots: Ints, near: Ragged, together: bool) -> tuple[Ints, Ints]:
     """The variables in the order met, and for each variable the root that it was reached from."""
-    order, root_of = np.empty(len(tables.sizes), np.int64), np.full(len(tables.sizes), _UNMET)
+    order = np.empty(len(tables.sizes), np.int64)
+    root_of = np.full(len(tables.sizes), _UNMET)
     search = _search.sized(4 * len(tables.scopes) + 3 * len(roots))
     met = search(Ragged(tables.scope_starts, tables.scopes), near, roots, together, order, root_of)
     return order[:met], root_of

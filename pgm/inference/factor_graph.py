@@ -133,7 +133,8 @@ class FactorGraph:
         """The same scopes with other weights, given as logs and laid out like `tables.values`."""
         other = copy(self)
         other.__dict__.pop("has_zero", None)
-        other.log_scale, other.log_tables = 0.0, self.tables._replace(values=logs)
+        other.log_scale = 0.0
+        other.log_tables = self.tables._replace(values=logs)
         other.needs_logs = bool((np.abs(logs[logs > -np.inf]) > _MOST_LOG).any())
         other.tables = self.tables._replace(values=np.exp(np.minimum(logs, _MOST_LOG)))
         return other
@@ -155,7 +156,8 @@ class _Builder:
     def __init__(self, domain: Domain, factors: Iterable[AnyFactor]) -> None:
         self._domain, self.variables = domain, domain.variables
         self._auxiliary: list[Variable] = []
-        self._scope_starts, self._value_starts = array("q", [0]), array("q", [0])
+        self._scope_starts = array("q", [0])
+        self._value_starts = array("q", [0])
         self._scopes = array("q")
         self._values: list[Array] = []
         self.shifts: list[float] = []

@@ -39,7 +39,8 @@ def picked(tables: Tables, wanted: Flags) -> Tables:
     """The wanted tables, in order."""
     if wanted.all():
         return tables
-    arities, cells = np.diff(tables.scope_starts), np.diff(tables.value_starts)
+    arities = np.diff(tables.scope_starts)
+    cells = np.diff(tables.value_starts)
     return Tables(
         tables.sizes,
         starts_of(arities[wanted]),
@@ -91,7 +92,8 @@ def owners(tables: Scoped) -> Ints:
 
 def strides_of(tables: Scoped) -> Ints:
     """Beside `tables.scopes`: how far apart that variable's states lie in the table."""
-    strides, sizes = np.ones(len(tables.scopes), np.int64), tables.sizes[tables.scopes]
+    strides = np.ones(len(tables.scopes), np.int64)
+    sizes = tables.sizes[tables.scopes]
     firsts, axes = tables.scope_starts[:-1], tables.scope_starts[1:] - 1
     while len(unfinished := np.flatnonzero(axes > firsts)):  # from each last axis to the first
         firsts, later = firsts[unfinished], axes[unfinished]

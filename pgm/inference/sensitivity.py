@@ -30,7 +30,8 @@ def sensitivities(
     domain: Domain, cpts: Sequence[CPT], target: int, state: int, evidence: Evidence
 ) -> dict[str, Floats]:
     """The derivatives of P(target = state | evidence), by child. The evidence must be possible."""
-    partials, found = _Partials(domain, cpts, target, state, evidence), {}
+    partials = _Partials(domain, cpts, target, state, evidence)
+    found = {}
     with (
         Progress("Sensitivity", len(cpts)) as progress,
         np.errstate(over="ignore", invalid="ignore"),
@@ -58,7 +59,8 @@ def swings(
     An array has the numbers times 1 − `spread`, then times 1 + `spread`. The weights of the
     evidence with and without the target are both linear in such a move, so their ratio is exact.
     """
-    partials, found = _Partials(domain, cpts, target, state, evidence), []
+    partials = _Partials(domain, cpts, target, state, evidence)
+    found = []
     for cpt, mapping, span in _laid_out(cpts):
         parameters, changes = parameters_of(cpt), []
         for shares in partials.shares:
@@ -126,7 +128,8 @@ class _Partials:
             return self._by_replacing(table, span)
 
     def _by_replacing(self, table: int, span: slice) -> Floats:
-        tables, logs = self._graph.tables, self._graph.log_tables.values.copy()
+        tables = self._graph.tables
+        logs = self._graph.log_tables.values.copy()
         family = tables.scopes[slice(*tables.scope_starts[table : table + 2])].tolist()
         size = tables.sizes[family[-1]]
         logs[span] = -math.log(size)

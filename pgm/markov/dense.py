@@ -60,12 +60,15 @@ def suits_dense(part: Part) -> bool:
 
 def maximise_dense(part: Part, free: Flags, penalty: float) -> Peak:
     """The logs of the cells with the best pseudo-likelihood. Those not `free` have weight zero."""
-    cases, copies, cells = part.cases, _copies(part), _cells(part)
+    cases = part.cases
+    copies = _copies(part)
+    cells = _cells(part)
     coding = principal_components(cases)
     barred = None if free.all() else _barred(part, cells, free)
     regressions = Regressions(cases, coding, _usable(part, copies > 0), barred)
     tables = _Tables(part, coding, copies)
-    penalties, total = tables.penalties(penalty), cases.total_weight
+    penalties = tables.penalties(penalty)
+    total = cases.total_weight
     preconditioner = _Preconditioner(
         regressions, 1 + penalties / total, tables.is_learned, len(cases)
     )
@@ -114,8 +117,10 @@ class _Tables:
 
     def logs(self, coefficients: Floats, cells: _Cells) -> Floats:
         """The log of every cell."""
-        sizes, to_states = self._sizes, sparse.block_diag(self._centred, "csr")
-        owners, terms = np.arange(len(sizes)).repeat(sizes), self.with_main_effects(coefficients)
+        sizes = self._sizes
+        to_states = sparse.block_diag(self._centred, "csr")
+        owners = np.arange(len(sizes)).repeat(sizes)
+        terms = self.with_main_effects(coefficients)
         interactions = to_states @ (to_states @ terms[:, :-1]).T
         effects = to_states @ terms[:, -1] / self._shares[owners]
         first, second = owners[cells.first], owners[cells.second]
@@ -134,7 +139,8 @@ class _Preconditioner:
     def __init__(
         self, regressions: Regressions, curvatures: Floats, is_learned: Flags, rows: int
     ) -> None:
-        self._features, self._pairs = len(is_learned), np.nonzero(np.triu(is_learned))
+        self._features = len(is_learned)
+        self._pairs = np.nonzero(np.triu(is_learned))
         self.count = self._features + len(self._pairs[0])
         self._scales = np.append(curvatures[:, -1], 2 * curvatures[self._pairs]) ** -0.5
         self._eigenvectors = None
@@ -175,15 +181,19 @@ def _ends(part: Part) -> tuple[Ints, Ints]:
 
 def _copies(part: Part) -> Floats:
     """For each two variables, how many tables join them."""
-    (first, second), count = _ends(part), len(part.cases.variables)
+    first, second = _ends(part)
+    count = len(part.cases.variables)
     one_way = np.bincount(first * count + second, first != second, count**2).reshape(count, count)
     return np.asarray(one_way + one_way.T, np.float64)
 
 
 def _cells(part: Part) -> _Cells:
-    tables, (first, second) = part.graph.tables, _ends(part)
+    tables = part.graph.tables
+    first, second = _ends(part)
     table_of = np.arange(len(first)).repeat(np.diff(tables.value_starts))
-    first, second, starts = first[table_of], second[table_of], starts_of(tables.sizes)
+    first = first[table_of]
+    second = second[table_of]
+    starts = starts_of(tables.sizes)
     row, column = np.divmod(
         np.arange(len(first)) - tables.value_starts[table_of], tables.sizes[second]
     )
@@ -201,7 +211,8 @@ def _usable(part: Part, is_linked: Flags) -> Flags:
 
 def _barred(part: Part, cells: _Cells, free: Flags) -> list[Flags]:
     """For each variable, the states that a cell of weight zero rules out in each row."""
-    cases, starts = part.cases, starts_of(part.cases.sizes)
+    cases = part.cases
+    starts = starts_of(part.cases.sizes)
     owners = np.arange(len(cases.sizes)).repeat(cases.sizes)
     barred = np.zeros((starts[-1], len(cases)), np.bool_)
     for first, second in zip(cells.first[~free], cells.second[~free], strict=True):

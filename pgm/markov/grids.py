@@ -142,7 +142,8 @@ def ising(
     >>> round(grid.query("x1_1")[1], 2)
     0.99
     """
-    size, spins = _as_shape(shape, 2), np.array([-1.0, 1.0])
+    size = _as_shape(shape, 2)
+    spins = np.array([-1.0, 1.0])
     pulls = _for_each_site(field, size, "field")[..., None] * spins
     return _grid((-1, 1), pulls, coupling, np.outer(spins, spins), periodic)
 
@@ -194,7 +195,8 @@ def _sites(names: list[str], states: tuple[State, ...]) -> tuple[Variable, ...]:
     """Variables that differ in name alone, so their states are checked and indexed only once."""
     first = Variable(names[0], states)
     first.index(states[0])
-    shared, sites = vars(first), tuple(object.__new__(Variable) for _ in names)
+    shared = vars(first)
+    sites = tuple(object.__new__(Variable) for _ in names)
     for site, name in zip(sites, names, strict=True):
         vars(site).update(shared, name=name)
     return sites

@@ -40,7 +40,8 @@ def propose_edges(cases: Cases, coding: Coding, level: float) -> list[tuple[int,
 
     share = max(min(_FALSE_EDGES_PER_VARIABLE / count, _MOST_FALSE_SHARE), level)
     noise = np.sqrt(chdtri(np.outer(freedom, freedom), share) / total)
-    coefficients, variances = np.zeros((len(owners), len(owners) + 1)), np.ones(count)
+    coefficients = np.zeros((len(owners), len(owners) + 1))
+    variances = np.ones(count)
     with Progress("Proposing edges", None) as progress:
         for _ in range(_STAGES):
             penalties = noise * np.sqrt(np.outer(variances, variances))

@@ -23,7 +23,8 @@ def _as_one_step() -> Iterator[None]:
         with settings(work_limit=current_settings().work_limit / _STEPS_EXPECTED):
             yield
     except TooLarge as error:
-        reason, ways = error.reason, [way for way in error.advice if way.function == "pgm.settings"]
+        reason = error.reason
+        ways = [way for way in error.advice if way.function == "pgm.settings"]
         if any("work_limit" in way.arguments for way in ways):
             reason += f" for one step of a fit, which gets 1/{_STEPS_EXPECTED} of the whole limit"
         raise TooLarge(reason, *ways) from None

@@ -23,7 +23,8 @@ def fit_log_linear(
     Half of each penalty, times its parameter squared, is taken from the total log-likelihood.
     """
     graph, cases = part_over(cases, scopes)
-    counts, total = ExpectedCounts(graph, cases), cases.total_weight
+    counts = ExpectedCounts(graph, cases)
+    total = cases.total_weight
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         value, by_entry = log_likelihood(graph, counts, total, tying.to_entries(parameters))

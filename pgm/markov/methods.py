@@ -51,10 +51,8 @@ def by_likelihood(
     own_scopes: list[list[Scope]] = [[] for _ in groups]
     for scope in scopes:
         own_scopes[group_of[scope[0]]].append(scope)
-    incomplete, exact = (
-        [_is_partly_observed(cases, group) for group in groups],
-        [False] * len(groups),
-    )
+    incomplete = [_is_partly_observed(cases, group) for group in groups]
+    exact = [False] * len(groups)
     for number in sorted(range(len(groups)), key=lambda number: not incomplete[number]):
         part = whole
         if len(groups) > 1:

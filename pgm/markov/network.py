@@ -135,7 +135,8 @@ class MarkovNet(DiscreteModel):
 
         if isinstance(scopes, str) or hasattr(scopes, "is_directed") or hasattr(scopes, "columns"):
             scopes = scopes if isinstance(scopes, Graph) else Graph(cast(Edges, scopes))
-        groups, given = as_tied_groups(tied), set(as_ordered_names(inputs, "inputs"))
+        groups = as_tied_groups(tied)
+        given = set(as_ordered_names(inputs, "inputs"))
         checked, tied_to = with_tied(as_scopes(scopes, may_be_empty=bool(groups)), groups)
         graph = scopes if isinstance(scopes, Graph) else Graph()
         names = dict.fromkeys(chain(graph.nodes, *checked))

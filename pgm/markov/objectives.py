@@ -79,7 +79,8 @@ def fit_part(
         else np.concatenate(family_counts(cases, scopes), axis=None)
     )
     cells = np.diff(tables.value_starts)
-    tying, is_input = parameter_map(cells, tied_to), np.isin(cases.names, list(inputs))
+    tying = parameter_map(cells, tied_to)
+    is_input = np.isin(cases.names, list(inputs))
     counts = tying.to_parameters(by_cell)
 
     # With no penalty, a joint state that certainly never occurs is best given weight zero. But a
@@ -129,10 +130,12 @@ def _maximise_pseudo_likelihood(problem: _Problem, with_unseen: list[Scope]) -> 
     part, is_input, tying, free, _, penalty = problem
     outputs = np.flatnonzero(~is_input).tolist()
     if tying.parameter_count == tying.entry_count and not is_input.any() and suits_dense(part):
-        peak, tallied = maximise_dense(part, free, penalty), set().union(*with_unseen)
+        peak = maximise_dense(part, free, penalty)
+        tallied = set().union(*with_unseen)
         terms = tally_terms(*part, ([variable] for variable in sorted(tallied)))
     else:
-        terms, tallied = tally_terms(*part, ([variable] for variable in outputs)), set(outputs)
+        terms = tally_terms(*part, ([variable] for variable in outputs))
+        tallied = set(outputs)
         peak = problem.maximise(partial(pseudo_log_likelihood, terms))
     stuck = determined(terms, peak.point)
     own_scopes = ([member for member in scope if not is_input[member]] for scope in with_unseen)

@@ -53,7 +53,9 @@ def fit_factors(
     """
     if method not in get_args(MarkovMethod):
         raise unknown_name(method, get_args(MarkovMethod), "method")
-    total, penalty, rng = require_cases(cases), as_amount(penalty, "penalty"), generator(seed)
+    total = require_cases(cases)
+    penalty = as_amount(penalty, "penalty")
+    rng = generator(seed)
     domain = Domain(cases.variables)
     numbered = [tuple(map(domain.number, scope)) for scope in scopes]
     shared = shared_axes(numbered, tied_to)

@@ -59,7 +59,9 @@ def tally_terms(
     graph: FactorGraph, cases: Cases, blocks: Iterable[list[int]], earlier: Iterable[Terms] = ()
 ) -> list[Terms]:
     """The `earlier` terms, and then each block's distinct neighbourhoods among the rows."""
-    terms, waiting, entries = list(earlier), list[_Tally](), 0
+    terms = list(earlier)
+    waiting = list[_Tally]()
+    entries = 0
     held = sum(_bytes(own.cells.nnz, len(own.seen)) for own in terms)
     for block in blocks:
         if len(rows := usable_rows(graph, cases, block)):
@@ -74,7 +76,9 @@ def tally_terms(
                 Advice("use fewer or smaller scopes"),
             )
         if entries > _ENTRIES_AT_ONCE:
-            terms, waiting, entries = [*terms, _packed(graph, waiting)], [], 0
+            terms = [*terms, _packed(graph, waiting)]
+            waiting = []
+            entries = 0
     return [*terms, _packed(graph, waiting)] if waiting else terms
 
 
@@ -83,7 +87,8 @@ def pseudo_log_likelihood(terms: list[Terms], logs: Floats) -> tuple[float, Floa
     value, gradient = 0.0, np.zeros(len(logs))
     for own in terms:
         scores, weights, totals = _weigh(own, logs)
-        rows, shown = np.add.reduceat(own.seen, own.starts[:-1]), own.seen > 0
+        rows = np.add.reduceat(own.seen, own.starts[:-1])
+        shown = own.seen > 0
         value += own.seen[shown] @ scores[shown] - rows @ np.log(totals)
         expected = weights * np.repeat(rows / totals, np.diff(own.starts))
         gradient += (own.seen - expected) @ own.cells
@@ -118,13 +123,15 @@ def _tables_of(graph: FactorGraph, block: list[int]) -> dict[int, list[int]]:
 
 
 def _tally(graph: FactorGraph, cases: Cases, block: list[int], rows: Ints, held: float) -> _Tally:
-    tables, scopes = graph.tables, _tables_of(graph, block)
+    tables = graph.tables
+    scopes = _tables_of(graph, block)
     neighbours = sorted(set().union(*scopes.values()).difference(block))
     held += cases.nbytes + (_BYTES_PER_ROW + len(neighbours) * cases.codes.itemsize) * len(rows)
     _require_room(held, block)
     examples, kinds = distinct_rows(_picked(cases, neighbours, rows))
     if len(block) == 1:
-        states, shown = np.arange(tables.sizes[block[0]])[None], cases.codes[block[0], rows]
+        states = np.arange(tables.sizes[block[0]])[None]
+        shown = cases.codes[block[0], rows]
     else:
         firsts, shown = distinct_rows(_picked(cases, block, rows))
         states = _picked(cases, block, rows[firsts])

@@ -73,7 +73,8 @@ def features_of(cases: Cases, coding: Coding) -> Floats:
 def matrix_product(a: Floats, b: Floats) -> Floats:
     """a @ b by the BLAS that L-BFGS uses, SciPy's. The threads of NumPy's own would fight it."""
     a_by_rows, b_by_rows = a.flags.c_contiguous, b.flags.c_contiguous
-    first, second = b.T if b_by_rows else b, a.T if a_by_rows else a
+    first = b.T if b_by_rows else b
+    second = a.T if a_by_rows else a
     return np.asarray(dgemm(1.0, first, second, trans_a=not b_by_rows, trans_b=not a_by_rows).T)
 
 
@@ -119,7 +120,8 @@ class Regressions:
             if barred is not None:
                 logs = np.where([barred[m] & usable[m] for m in members.tolist()], -np.inf, 0.0)
             places = starts[members, None] + np.arange(size - 1)
-            to_scores, seen = bases[:, 1:] - bases[:, :1], seen.reshape(*places.shape, -1)
+            to_scores = bases[:, 1:] - bases[:, :1]
+            seen = seen.reshape(*places.shape, -1)
             self._groups.append(_Targets(places, to_scores, seen, own, logs))
 
     def __call__(self, coefficients: Floats) -> tuple[float, Floats]:
@@ -151,7 +153,8 @@ class Regressions:
                     first_score = targets.barred[:, 0, rows]
                     scores += targets.barred[:, 1:, rows]
                 tops = np.maximum(first_score, scores.max(axis=1))
-                first, scores = np.exp(first_score - tops), scores - tops[:, None]
+                first = np.exp(first_score - tops)
+                scores = scores - tops[:, None]
                 log_totals += np.einsum("vr,vr->", weights, tops)
             np.exp(scores, out=scores)
             totals = first + (scores[:, 0] if scores.shape[1] == 1 else scores.sum(axis=1))

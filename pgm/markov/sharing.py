@@ -31,9 +31,11 @@ def require_alike(variables: Sequence[Variable]) -> None:
     widest = max(variables, key=len)
     for variable in variables:
         if variable.cuts != widest.cuts:
-            reason, advice = "have different bins", Advice("give them the same cuts", bins=...)
+            reason = "have different bins"
+            advice = Advice("give them the same cuts", bins=...)
         elif set(variable.states).isdisjoint(widest.states) and len(variable) > 1:
-            reason, advice = "have no state in common", Advice("list all of both", states=...)
+            reason = "have no state in common"
+            advice = Advice("list all of both", states=...)
         else:
             continue
         raise InvalidInput(
@@ -70,6 +72,7 @@ def with_common_states(cases: Cases, axes: list[list[int]], ordered: Collection[
 def parameter_map(cells: Ints, tied_to: Iterable[int]) -> ParameterMap:
     """For tables with so many cells: each entry is that of the first table that it is tied to."""
     _, examples, kinds = np.unique(list(tied_to), return_index=True, return_inverse=True)
-    starts, entries = starts_of(cells[examples]), np.arange(cells.sum())
+    starts = starts_of(cells[examples])
+    entries = np.arange(cells.sum())
     parameters = entries + np.repeat(starts[kinds] - starts_of(cells)[:-1], cells)
     return ParameterMap(entries, parameters, len(entries), int(starts[-1]))

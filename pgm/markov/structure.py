@@ -111,7 +111,8 @@ def _find_edges(cases: Cases, alpha: float, guess: bool) -> list[Edge]:
     size = features * (BYTES_PER_FEATURE_CELL * len(cases) + _BYTES_PER_COEFFICIENT * features)
     fewer_columns = Advice("leave some columns out", ignore=...)
     require_memory(size, "learning a Markov network's graph", fewer_columns, FEWER_ROWS)
-    coding, count = principal_components(cases), len(cases.variables)
+    coding = principal_components(cases)
+    count = len(cases.variables)
     level = alpha / (count * (count - 1) / 2)
     tests = _Tests(cases, coding, level)
     graph = _pruned(propose_edges(cases, coding, level), tests)
@@ -228,6 +229,7 @@ def _regress_first(cases: Cases) -> float:
         value, gradient = regression(coefficients)
         return value, gradient[:, own:].ravel()
 
-    start, total = np.zeros(own * (width - own)), cases.total_weight
+    start = np.zeros(own * (width - own))
+    total = cases.total_weight
     peak = maximise(objective, start, total, penalty=_RIDGE, precision=_PRECISION / total**0.5)
     return peak.height * total

@@ -110,7 +110,8 @@ class _OfWideModel(Assignment):
         return type(self), tuple(tuple.__iter__(self))
 
     def __repr__(self) -> str:
-        shown, later = describe_assignment(self.assignment), tuple.__getitem__(self, 1)
+        shown = describe_assignment(self.assignment)
+        later = tuple.__getitem__(self, 1)
         return f"Assignment(assignment={shown}, log_probability={later!r})"
 
 
@@ -173,7 +174,8 @@ def _by_elimination(
     size = count * (_BYTES_PER_ASSIGNMENT + _BYTES_PER_STATE * len(domain.variables))
     room = room_beside(size, f"listing {format_count(count)} assignments", Advice("ask for fewer"))
 
-    found, states = [], np.full_like(evidence.states, UNOBSERVED)
+    found = []
+    states = np.full_like(evidence.states, UNOBSERVED)
     with within(room), Progress("Assignments", count) as progress:
         for chosen, log_weight in solver.best(numbers, evidence, count):
             states[numbers] = chosen

@@ -171,8 +171,10 @@ class DiscreteModel(Model):
         engine: Engine = "auto",
     ) -> float:
         """The natural log of `probability`, however small that is; −inf for an impossible event."""
-        evidence, engine = self._domain.evidence(given, likelihood), self._engine(engine)
-        asked, whole = self._domain.evidence(event), self._log_weight(evidence, engine)
+        evidence = self._domain.evidence(given, likelihood)
+        engine = self._engine(engine)
+        asked = self._domain.evidence(event)
+        whole = self._log_weight(evidence, engine)
         if self._guard:
             self._guard.require(
                 [self.variables[name].name for name in observed_in(event)], evidence
@@ -250,7 +252,8 @@ class DiscreteModel(Model):
         from pgm.inference.elimination.report import describe
 
         evidence = self._domain.evidence(given, likelihood)
-        numbers, graph = self._numbers(targets, "the targets"), self._solver.graph
+        numbers = self._numbers(targets, "the targets")
+        graph = self._solver.graph
         planned = TableSolver(graph).plan(numbers, evidence, self._order(order), prune)
         reduced, plan = self._domain.possible(planned, evidence)
         return describe(plan, reduced, graph, tuple(graph.names[number] for number in numbers))
@@ -537,7 +540,8 @@ class DiscreteModel(Model):
         from pgm.data.cases import Cases
         from pgm.runtime.rng import settle_seed
 
-        count, seed = as_count(count, "the number of draws", least=0), settle_seed(seed)
+        count = as_count(count, "the number of draws", least=0)
+        seed = settle_seed(seed)
         with self._assuming(given, likelihood) as evidence:
             codes = self._solver.draw(evidence, count, seed)
         return Cases(self._domain.variables, codes).to_frame()
@@ -570,7 +574,8 @@ class DiscreteModel(Model):
                 Advice("draw exactly", "sample", count=...),
                 Advice("run chains", "gibbs", sweeps=...),
             )
-        count, seed = as_count(count, "the number of draws"), settle_seed(seed)
+        count = as_count(count, "the number of draws")
+        seed = settle_seed(seed)
         with self._assuming(given, likelihood) as evidence:
             return weigh_draws(
                 self._solver.graph, self.factors, self._domain, evidence, count, seed

@@ -68,7 +68,9 @@ class Waterfall(Report):
     _headings = Step._fields
 
     def __init__(self, steps: Sequence[Step], event: str) -> None:
-        self.steps, self.event, self.probability = tuple(steps), event, steps[-1].probability
+        self.steps = tuple(steps)
+        self.event = event
+        self.probability = steps[-1].probability
         self.summary = f"P({event}) as the findings come in, the strongest first."
 
     def _records(self) -> Iterator[Sequence[Any]]:
@@ -90,7 +92,8 @@ class Sensitivity(Report, ByName[Floats]):
         starts = starts_of(self[cpt.child.name].size for cpt in self._cpts)
         for at in np.argsort(-np.abs(slopes), kind="stable"):
             number = int(starts.searchsorted(at, "right")) - 1
-            cpt, values = self._cpts[number], parameters_of(self._cpts[number])
+            cpt = self._cpts[number]
+            values = parameters_of(self._cpts[number])
             place = tuple(map(int, np.unravel_index(at - starts[number], values.shape)))
             yield describe_parameter(cpt, place), float(values[place]), float(slopes[at])
 
@@ -99,9 +102,11 @@ def mutual_information(
     domain: Domain, solver: Solver, target: str, evidence: Evidence
 ) -> ByName[float]:
     """I(T; X) = Σₜ P(t) · KL(P(X | t) ‖ P(X)), for every X from one set of marginals for each t."""
-    number, starts = domain.number(target), solver.graph.state_starts
+    number = domain.number(target)
+    starts = solver.graph.state_starts
     before = domain.possible(solver.marginals(evidence, solver.engine_for_next_query()), evidence)
-    terms, states = np.zeros_like(before), evidence.states.copy()
+    terms = np.zeros_like(before)
+    states = evidence.states.copy()
     for state, probability in enumerate(before[starts[number] : starts[number + 1]]):
         if probability > 0:
             states[number] = state
@@ -133,11 +138,13 @@ def waterfall(
     model: Model, target: str, state: State | None, given: Given, likelihood: Likelihood
 ) -> Waterfall:
     """Take in one finding at a time, always the one that moves the probability most."""
-    variable, words = model.variables[target], describe_findings(given, likelihood)
+    variable = model.variables[target]
+    words = describe_findings(given, likelihood)
     waiting = [name for name in words if model.variables[name] is not variable]
     final = _given_only(model, target, given, likelihood, waiting)
     state = variable.states[int(final.values.argmax()) if state is None else variable.index(state)]
-    steps, taken = [Step("no evidence", model.query(target)[state], 0.0)], list[str]()
+    steps = [Step("no evidence", model.query(target)[state], 0.0)]
+    taken = list[str]()
     with Progress("Findings", len(waiting)) as progress:
         while waiting:
             before = steps[-1].probability

@@ -36,7 +36,8 @@ def one_row_posterior(model: DiscreteModel, rows: Rows, target: object) -> pd.Da
         posterior = model.query(target, given)
     except Error:
         return None
-    variable, index = posterior.variables[0], getattr(rows, "index", None)
+    variable = posterior.variables[0]
+    index = getattr(rows, "index", None)
     index = index if isinstance(index, pd.Index) else _FIRST_ROW.copy()
     states = state_type(variable).categories.rename(variable.name)
     return pd.DataFrame(posterior.values[None], index, states, copy=True)

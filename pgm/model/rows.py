@@ -89,10 +89,12 @@ def impute(
 ) -> pd.DataFrame:
     """The table with its missing values filled."""
     cases = read_evidence(table, model._domain.variables, ignore=ignore)
-    columns, codes = evidence_columns(table, cases.names, ignore), cases.codes
+    columns = evidence_columns(table, cases.names, ignore)
+    codes = cases.codes
     require_each_row(model, cases, list(columns))
     per_row = bytes_per_row(table, columns.values()) + _BYTES_PER_ROW_DECODED
-    filled, held = np.isin(cases.names, list(columns)), table.size + per_row * len(cases)
+    filled = np.isin(cases.names, list(columns))
+    held = table.size + per_row * len(cases)
     blocks = row_completions(model._solver, codes, filled, held)
     for block in _possible_rows(model, blocks, cases, impossible):
         possible = ~np.isneginf(block.log_weights)

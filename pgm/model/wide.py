@@ -69,7 +69,9 @@ def bound_log_partition(
     model: DiscreteModel, evidence: Evidence, effort: float
 ) -> LogPartitionBounds:
     """See `DiscreteModel.bound_log_partition`."""
-    effort, domain, graph = _as_effort(effort), model._domain, model._solver.graph
+    effort = _as_effort(effort)
+    domain = model._domain
+    graph = model._solver.graph
     problem = domain.possible(conditioned(graph, evidence, KEEP_WEIGHTS), evidence)
     lower, upper = bounds.bound_log_partition(problem, effort * default_work(problem.tables))
     _require_weight(domain, evidence, lower, upper, effort)

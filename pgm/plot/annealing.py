@@ -57,7 +57,8 @@ def annealed(sizes: Floats, links: Sequence[Connection], start: Floats) -> Float
     centres: Floats = sizes / 2 + shares * (frame - sizes)
     drawing = _Drawing(centres, sizes / 2, ends, frame, unit)
 
-    rng, moves = generator(0), _MOVES_A_NODE * len(sizes)
+    rng = generator(0)
+    moves = _MOVES_A_NODE * len(sizes)
     try_moves = _try_moves.sized(_STAGES * moves * 10 * (len(sizes) + len(ends)))
     for temperature in np.geomspace(_HOTTEST, _COLDEST, _STAGES):
         steps = rng.normal(size=(moves, 2)) * unit * 10 ** rng.uniform(-1.2, 0.4, (moves, 1))
@@ -71,7 +72,9 @@ def _try_moves(drawing: _Drawing, steps: Floats, allowances: Floats) -> None:
     centres, halves, frame = drawing.centres, drawing.halves, drawing.frame
     for move in range(len(steps)):
         node = move % len(centres)
-        x, y, before = centres[node, 0], centres[node, 1], _energy_of(drawing, node)
+        x = centres[node, 0]
+        y = centres[node, 1]
+        before = _energy_of(drawing, node)
         for axis in range(2):
             moved, half = centres[node, axis] + steps[move, axis], halves[node, axis]
             centres[node, axis] = min(max(moved, half), frame[axis] - half)

@@ -25,7 +25,8 @@ def arc_routes(
         return []
     centres = layout.centres
     is_inside, is_beside = (inside_test(nodes, centres, margin) for margin in (0, 2 * CLEARANCE))
-    drawn, routes = [along(route.curve, _STEPS[::8]) for route in layout.routes], []
+    drawn = [along(route.curve, _STEPS[::8]) for route in layout.routes]
+    routes = []
     for a, b in pairs:
         taken = np.vstack([np.empty((0, 2)), *drawn])[-_MOST_POINTS_AVOIDED:]
         choices: list[tuple[float, int, Floats, Floats]] = []

@@ -64,7 +64,8 @@ def panels(ax: Axes, margins: Sequence[Margins], rows: int = 1) -> list[Axes]:
 
 def inset(ax: Axes, bounds: tuple[float, float, float, float]) -> Axes:
     """Axes within axes, whose ticks keep the size of letters that is now in force."""
-    panel, size = ax.inset_axes(bounds), rcParams["font.size"]
+    panel = ax.inset_axes(bounds)
+    size = rcParams["font.size"]
     panel.tick_params(labelsize=size, length=0.35 * size, pad=0.35 * size)
     return panel
 

@@ -75,7 +75,8 @@ def with_edge_widths(diagram: Diagram, widths: Any, names: Collection[str]) -> D
     """Make each edge as thick as its number is large, beside the largest."""
     if hasattr(widths, "replicates"):  # The result of `edge_strength` has a share for any pair.
         widths = {ends: widths[ends] for ends in (diagram.ends(e) for e in diagram.edges)}
-    chosen, edges = _by_edge(diagram, widths, names, "edge_widths"), list(diagram.edges)
+    chosen = _by_edge(diagram, widths, names, "edge_widths")
+    edges = list(diagram.edges)
     for number, value in chosen.items():
         if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
             edge = _edge_text(diagram, edges[number])
@@ -105,7 +106,8 @@ def _pen(value: Any, owner: str) -> _Pen:
     parts = value if isinstance(value, Mapping) else {"color": value}
     for part in parts:
         check_choice(part, "part of a style", _Pen._fields)
-    color, dashes = parts.get("color"), parts.get("style")
+    color = parts.get("color")
+    dashes = parts.get("style")
     if dashes is not None:
         check_choice(dashes, "line style", list(_DASHES))
     if color is not None:

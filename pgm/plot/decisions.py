@@ -102,7 +102,8 @@ def strategy_diagram(strategy: Strategy, request: Request) -> Diagram:
     weighed = {} if evidence is None else likelihoods_in(domain, evidence)
     soft = [domain.variables[number].name for number in weighed]
     picture = influence_diagram(strategy.diagram, request, given, soft)
-    nodes, breakdown = list(picture.nodes), strategy.breakdown()
+    nodes = list(picture.nodes)
+    breakdown = strategy.breakdown()
     for number, node in enumerate(nodes):
         if node.label in given:
             nodes[number] = node.noted(one_line(given[node.label], 22))

@@ -42,7 +42,9 @@ class Curve(NamedTuple):
 
 def curve_of(posterior: Mixture) -> Curve:
     """The middle 99.8% of a distribution."""
-    mean, sd, nothing = posterior.mean, posterior.sd, np.empty(0)
+    mean = posterior.mean
+    sd = posterior.sd
+    nothing = np.empty(0)
     summary = f"{figure(mean, sd)} ± {figure(sd, sd)}" if sd else with_minus(f"{mean:.6g}")
     shown = _thinned(posterior)
     weights, means, sds = shown.components
@@ -88,7 +90,8 @@ def density_chart(posterior: Mixture) -> Chart:
 
 
 def _fill(panel: Axes, posterior: Mixture) -> None:
-    curve, (lower, upper) = curve_of(posterior), posterior.interval(0.95)
+    curve = curve_of(posterior)
+    lower, upper = posterior.interval(0.95)
     if len(curve.points):
         inside = (lower <= curve.points) & (curve.points <= upper)
         label = f"95%: {figure(lower, posterior.sd)} to {figure(upper, posterior.sd)}"

@@ -84,7 +84,8 @@ class Diagram(NamedTuple):
 
     def arranged(self, arrangement: Arrangement, most_bends: int = MOST_BENDS) -> Layout:
         """Places for the nodes and routes for the edges."""
-        nodes, links = self.nodes, [edge[:3] for edge in self.edges]
+        nodes = self.nodes
+        links = [edge[:3] for edge in self.edges]
         require_drawable(len(nodes), len(links))
         if not nodes:
             raise InvalidInput("there is nothing to draw: the graph has no nodes")

@@ -121,7 +121,8 @@ def rendered(thing: Any, kind: str | None, request: Request, file_type: str, dpi
         dpi = min(dpi, math.sqrt(_MOST_PIXELS / figure.get_size_inches().prod()))
         if file_type == "png":
             pixels = dpi**2 * figure.get_size_inches().prod()
-            what, coarser = f"a picture of {pixels:,.0f} pixels", Advice("use fewer", dpi=...)
+            what = f"a picture of {pixels:,.0f} pixels"
+            coarser = Advice("use fewer", dpi=...)
             require_memory(_BYTES_A_PIXEL * pixels, what, coarser, Advice("save it as .svg"))
         content = io.BytesIO()
         figure.savefig(content, format=file_type, dpi=dpi, metadata=_UNDATED.get(file_type))

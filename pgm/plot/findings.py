@@ -39,12 +39,14 @@ def findings_chart(found: Findings, only: Names | None) -> Chart:
 
 
 def _tornado(tornado: Tornado) -> Chart:
-    swings, centre = list(islice(tornado._records(), _MOST_ROWS)), tornado.probability
+    swings = list(islice(tornado._records(), _MOST_ROWS))
+    centre = tornado.probability
     labels = [f"{parameter} = {value:.3g}" for parameter, value, *_ in swings]
 
     def bars(panel: Axes) -> None:
         for column, word, colour in (2, "lowered", style.BLUE), (3, "raised", style.ORANGE):
-            widths, label = [s[column] - centre for s in swings], f"{word} by {tornado.spread:.0%}"
+            widths = [s[column] - centre for s in swings]
+            label = f"{word} by {tornado.spread:.0%}"
             panel.barh(range(len(swings)), widths, 0.65, centre, color=colour, label=label)
         panel.axvline(centre, color=style.INK, lw=1)
 
@@ -61,7 +63,8 @@ def _derivatives(sensitivity: Sensitivity) -> Chart:
 def _impacts(impacts: Impacts) -> Chart:
     """For the target's most probable state."""
     posterior = impacts.posterior.to_dict()
-    state, names = max(posterior, key=posterior.__getitem__), list(impacts)[:_MOST_ROWS]
+    state = max(posterior, key=posterior.__getitem__)
+    names = list(impacts)[:_MOST_ROWS]
     event = f"P({', '.join(impacts.posterior.names)}={state})"
     caption = f"what it adds to {event} = {posterior[state]:.3g}, given all the others"
     shifts = [impacts[name].shift[state] for name in names]
@@ -70,7 +73,8 @@ def _impacts(impacts: Impacts) -> Chart:
 
 def _waterfall(waterfall: Waterfall) -> Chart:
     first, *steps = waterfall.steps
-    labels, changes = [step.finding for step in steps], [step.change for step in steps]
+    labels = [step.finding for step in steps]
+    changes = [step.change for step in steps]
     if len(steps) > _MOST_ROWS:
         labels[_MOST_ROWS - 1 :] = [f"({len(steps) - _MOST_ROWS + 1:,} others)"]
         changes[_MOST_ROWS - 1 :] = [sum(changes[_MOST_ROWS - 1 :])]
@@ -136,7 +140,8 @@ def _rows_of_bars(
     if not labels:
         raise InvalidInput("there is nothing to draw: nothing moves this answer")
     labels = [one_line(label, _LONGEST_LABEL) for label in labels]
-    left, top = max(text_width(label, 10) for label in labels) / 72 + 0.3, 0.5 if key else 0.15
+    left = max(text_width(label, 10) for label in labels) / 72 + 0.3
+    top = 0.5 if key else 0.15
     lines = lines_of(caption, _CAPTION_WIDTH)
     bottom = 0.45 + _LINE_INCHES * len(lines)
 

@@ -28,7 +28,8 @@ def spread(places: Floats, sizes: Floats) -> Floats | None:
     first, second = np.triu_indices(len(places), 1)
     places = places / (np.abs(places).max() or 1)
     shares = np.abs(places[first] - places[second]) / ((sizes[first] + sizes[second]) / 2 + _GAP)
-    best, least = None, _MOST_SPARSENESS * (sizes + _GAP).prod(axis=1).sum()
+    best = None
+    least = _MOST_SPARSENESS * (sizes + _GAP).prod(axis=1).sum()
     for stretch in (1, 1.4, 2, 0.7):
         tightest = np.maximum(stretch * shares[:, 0], shares[:, 1]).min()
         if tightest > 1e-9:
@@ -64,7 +65,8 @@ def curves_are_clear(
     nodes: Sequence[Node], links: Sequence[Connection], centres: Floats, curves: Sequence[Floats]
 ) -> bool:
     """Whether every chain of cubic Bézier pieces stays outside every node but its ends."""
-    is_inside, steps = inside_test(nodes, centres, 1), np.linspace(0, 1, 100)
+    is_inside = inside_test(nodes, centres, 1)
+    steps = np.linspace(0, 1, 100)
     for (a, b, _), curve in zip(links, curves, strict=True):
         if np.delete(is_inside(along(curve, steps)), [a, b], axis=1).any():
             return False

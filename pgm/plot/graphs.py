@@ -103,7 +103,8 @@ def with_arcs(diagram: Diagram, causes: CommonCauses) -> Diagram:
 def with_causal_paths(diagram: Diagram, dag: DAG, exposure: NameSet, outcome: NameSet) -> Diagram:
     """Stress each edge of a directed path that leaves the exposure and reaches the outcome."""
     onward = dag._without(dag._edges_at(CHILD, dag.numbered(exposure)))
-    caused, causing = exposure | onward.descendants(exposure), outcome | onward.ancestors(outcome)
+    caused = exposure | onward.descendants(exposure)
+    causing = outcome | onward.ancestors(outcome)
     causal = {(a, b) for a, b in onward.edges if a in caused and b in causing}
     edges = [
         e._replace(look=style.CAUSAL) if diagram.ends(e) in causal else e for e in diagram.edges

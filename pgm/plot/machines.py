@@ -72,7 +72,8 @@ def _in_a_row(widths: Floats, least: float) -> Floats:
 
 def boltzmann_diagram(machine: BoltzmannMachine, only: Names | None) -> Diagram:
     """The units in a ring."""
-    names, chosen = list(machine.variables), _chosen(machine, only)
+    names = list(machine.variables)
+    chosen = _chosen(machine, only)
     require_drawable(len(chosen), 0)
     weights = np.triu(machine.weights[np.ix_(chosen, chosen)], 1)
     require_drawable(len(chosen), int(np.count_nonzero(weights)))
@@ -107,7 +108,8 @@ def rbm_weights(
 ) -> Chart:
     """Each hidden unit's weights as a tile if the visible units form an image, else as a row."""
     rows, columns = _chosen_units(rbm, only)
-    side, (visible, hidden) = math.isqrt(len(rows)), _names(rbm, rows, columns)
+    side = math.isqrt(len(rows))
+    visible, hidden = _names(rbm, rows, columns)
     unnamed = all(name == f"v{i}" for i, name in enumerate(visible))
     is_image = side * side == len(rows) and side > 3 and (unnamed or side > 7) and not rbm.states
     if shape is None and is_image:
@@ -140,7 +142,8 @@ def stack_weights(stack: RBMStack, only: Names | None, shape: Sequence[int] | No
 
 def boltzmann_weights(machine: BoltzmannMachine, only: Names | None) -> Chart:
     """The weight matrix."""
-    chosen, names = _chosen(machine, only), list(machine.variables)
+    chosen = _chosen(machine, only)
+    names = list(machine.variables)
     shown = [names[i] for i in chosen]
     return _matrix(machine.weights[np.ix_(chosen, chosen)], shown, shown, Words("unit", "unit"))
 
@@ -152,7 +155,8 @@ def _tiles(filters: Floats, shape: Sequence[int], words: Words) -> Chart:
             f"shape must be (rows, columns) that multiply to {filters.shape[1]:,}, the number of "
             f"visible units, not {shape!r}"
         )
-    (height, width), count = sides, min(len(filters), MOST_TILES)
+    height, width = sides
+    count = min(len(filters), MOST_TILES)
     columns = min(count, math.ceil(math.sqrt(1.5 * count * height / width)))
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)  # The last row is as full as it can be.
@@ -189,7 +193,8 @@ def _matrix(
     borders = np.array([*(groups or {}).values(), len(columns)]) - 0.5
     ticks = np.arange(len(columns), dtype=float)
     if groups and len(columns) > _MOST_NAMED:  # There may still be room to name the units.
-        columns, ticks = list(groups), (borders[:-1] + borders[1:]) / 2
+        columns = list(groups)
+        ticks = (borders[:-1] + borders[1:]) / 2
     labels = [
         [one_line(name, 28) for name in ns] * (len(ns) <= _MOST_NAMED) for ns in (rows, columns)
     ]
@@ -237,7 +242,8 @@ def _chosen_units(rbm: RBM, only: Names | None) -> tuple[list[int], list[int]]:
     count = len(rbm.visible_names)
     numbers = ByName({name: i for i, name in enumerate(rbm.visible_names + rbm.hidden_names)})
     chosen = sorted(numbers[name] for name in as_names(only))
-    visible, hidden = [i for i in chosen if i < count], [i - count for i in chosen if i >= count]
+    visible = [i for i in chosen if i < count]
+    hidden = [i - count for i in chosen if i >= count]
     rows = np.flatnonzero(np.isin(rbm._visible.unit_of, visible or range(count))).tolist()
     return rows, hidden or list(range(len(rbm.hidden_names)))
 

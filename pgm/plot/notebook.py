@@ -98,7 +98,8 @@ def _table(rows: Sequence[Sequence[str]], labels: int, notes: Sequence[str]) -> 
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    head, body = line(rows[0], "th"), "".join(line(row, "td") for row in rows[1:])
+    head = line(rows[0], "th")
+    body = "".join(line(row, "td") for row in rows[1:])
     below = "".join(f"<p>{_text(note)}</p>" for note in notes)
     return (
         f"<div {_NO_MATHS}><table><thead>{head}</thead><tbody>{body}</tbody></table>{below}</div>"

@@ -26,9 +26,12 @@ def explanation_diagram(reasons: Explanation, only: Names | None = None) -> Diag
     Those are an open path if there is one, and else the shortest closed paths, which are numbered
     and spelled out beneath the graph. An explanation that has every path shows both.
     """
-    diagram, closed = graph_diagram(reasons.graph, only), _closed_paths(reasons)
+    diagram = graph_diagram(reasons.graph, only)
+    closed = _closed_paths(reasons)
     shown = closed[:MOST_CLOSED_PATHS]
-    path, pruned, given = reasons.open_path, set(reasons.pruned), reasons.given
+    path = reasons.open_path
+    pruned = set(reasons.pruned)
+    given = reasons.given
     open_valves = {valve.node: f"{valve.kind} valve" for valve in path.valves} if path else {}
     open_notes = open_valves if reasons.graph.is_directed() else {}
     closed_notes = _closed_notes(shown)
@@ -79,7 +82,9 @@ def _closed_paths(reasons: Explanation) -> list[Path]:
 
 def _paths_by_length(reasons: Explanation) -> Iterator[Path]:
     """The paths from X to Y that pass no other node of either, found one by one (Yen, 1971)."""
-    graph, start, end = reasons.graph, object(), object()
+    graph = reasons.graph
+    start = object()
+    end = object()
     steps = nx.DiGraph([*((start, x) for x in reasons.x), *((y, end) for y in reasons.y)])
     for edge in graph.edges:
         for a, b in (edge, edge[::-1]):

@@ -32,7 +32,8 @@ def factor_graph_diagram(model: DiscreteModel, only: Names | None) -> Diagram:
     nodes, edges = list(map(Node, names)), list[Line]()
     for scope in _scopes(model):
         if all(name in number for name in scope):
-            square, members = len(nodes), [number[name] for name in scope]
+            square = len(nodes)
+            members = [number[name] for name in scope]
             nodes.append(Node("", style.FACTOR, "box"))
             lowest = max(members, default=None) if not model._directed else members[-1]
             edges += (Line(square, i) if i == lowest else Line(i, square) for i in members)

@@ -55,7 +55,8 @@ def picture_of(thing: Any, kind: str | None, request: Request) -> Picture:
         return picture_of(other, kind or options.get("kind"), request.over(defaults))
     if isinstance(thing, Model) and request.titles:
         request = request.over({"title": thing.title})
-    kinds, name = _kinds(thing, request), with_article(kind_of(thing))
+    kinds = _kinds(thing, request)
+    name = with_article(kind_of(thing))
     if kind is not None and kind not in kinds:
         raise InvalidInput(f"{name} has no picture {kind!r}; its kinds are {listed(kinds)}")
     kind = kind or next(iter(kinds))

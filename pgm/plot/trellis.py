@@ -76,7 +76,8 @@ def _trellis(
             f"a trellis has at most {_MOST_STATES} states, and {name} has {size:,}",
             Advice("draw another kind", kind=...),
         )
-    transitions, states = _transitions(net, name), getattr(net.variables[name], "states", ())
+    transitions = _transitions(net, name)
+    states = getattr(net.variables[name], "states", ())
     links = [(t, a, b) for t in range(steps - 1) for a, b in np.argwhere(transitions > 0)]
     texts = [one_line(label, 10) for label in labels]
     is_slanted = max(map(len, texts)) > 4

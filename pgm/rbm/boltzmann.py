@@ -57,7 +57,8 @@ class BoltzmannMachine(DiscreteModel):
         positions: Positions | None = None,
     ) -> None:
         matrix = _symmetric(checked_parameters(weights, "the weights", None))
-        count, hidden = len(matrix), as_count(hidden, "hidden", least=0)
+        count = len(matrix)
+        hidden = as_count(hidden, "hidden", least=0)
         if hidden >= count:
             raise InvalidInput(f"of {count:,} units, at most {count - 1:,} can be hidden")
         if names is None:

@@ -83,7 +83,8 @@ def _by_exact_likelihood(rows: Array, start: Floats, decay: float) -> Floats:
     """
     from pgm.markov.log_linear import fit_log_linear
 
-    count, (first, second) = len(start), np.triu_indices(len(start))
+    count = len(start)
+    first, second = np.triu_indices(len(start))
     units = tuple(Variable(f"unit {number}", 2) for number in range(count))
     scopes = [(a,) if a == b else (a, b) for a, b in np.transpose([first, second]).tolist()]
     # In each table, only the last entry, where all its units are on, has a parameter.
@@ -117,7 +118,8 @@ def _by_chains(
     """Centred stochastic gradient ascent. Each row keeps its unobserved units between visits."""
     unobserved = rows == UNOBSERVED
     rows[unobserved] = rng.integers(2, size=np.count_nonzero(unobserved), dtype=np.int8)
-    chains, velocity = rows[rng.integers(len(rows), size=_CHAINS)], np.zeros_like(matrix)
+    chains = rows[rng.integers(len(rows), size=_CHAINS)]
+    velocity = np.zeros_like(matrix)
     sweep = _sweep.sized(updates * chains.size * len(matrix))
     all_free = np.ones(chains.shape, np.bool_)
     with Progress("Training", updates) as progress:

@@ -132,7 +132,8 @@ class SoftmaxCoupling(Compound):
 
     def parts(self) -> list[Stack]:
         """For each visible unit, its table with each hidden one."""
-        hidden, stacks = np.arange(len(self.weights), len(self.variables)), []
+        hidden = np.arange(len(self.weights), len(self.variables))
+        stacks = []
         for number, weights in enumerate(self.weights):
             scopes = np.stack([np.full_like(hidden, number), hidden], axis=1)
             stacks.append(Stack(scopes, np.multiply.outer(weights.T, [0.0, 1.0])))

@@ -171,11 +171,14 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
         return Factor.unchecked(scope, logs.reshape([2] * len(scope)), in_logs=True).normalize()
 
     def _mixture(self, unit: Continuous) -> GaussianMixture:
-        rbm, (column,) = self._rbm, self._rbm._visible.columns(unit.name)
+        rbm = self._rbm
+        (column,) = self._rbm._visible.columns(unit.name)
         if not math.isnan(value := self._observed[rbm._visible.numbers[unit.name]]):
             return GaussianMixture(unit, np.ones(1), np.array([value]), np.zeros(1))
-        fields, scale = self._fields(column), rbm._scales[column]
-        means, sds = rbm.visible_bias[column] + scale * fields, np.full(len(fields), scale)
+        fields = self._fields(column)
+        scale = rbm._scales[column]
+        means = rbm.visible_bias[column] + scale * fields
+        sds = np.full(len(fields), scale)
         return GaussianMixture(unit, self._free_hidden.values.ravel(), means, sds)
 
     def _discrete(self, unit: Variable) -> Factor:
@@ -189,7 +192,8 @@ class UnitPosteriors(Mapping[str, Factor | GaussianMixture]):
 
     def _fields(self, column: int) -> Floats:
         """The field of a free column, for each state of the free hidden units."""
-        layers, place = self._clamped.layers, np.isnan(self._clamped.values[:column]).sum()
+        layers = self._clamped.layers
+        place = np.isnan(self._clamped.values[:column]).sum()
         terms = np.outer(layers.weights[place], [0, 1])
         return np.asarray(reduce(np.add.outer, terms, np.array(layers.visible_bias[place])).ravel())
 
@@ -236,7 +240,8 @@ def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Cl
     evidence = domain.evidence(states, likelihood)
     weights = evidence.weights if len(evidence.weights) else np.ones(domain.state_starts[-1])
     count = len(domain.variables) - len(rbm.hidden_names)
-    bias, log_offset = rbm._layers.visible_bias.copy(), 0.0
+    bias = rbm._layers.visible_bias.copy()
+    log_offset = 0.0
     for number, unit in enumerate(domain.variables[:count]):
         logs = log_of(weights[domain.state_starts[number] : domain.state_starts[number + 1]])
         if (state := evidence.states[number]) != UNOBSERVED:
@@ -252,7 +257,8 @@ def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Cl
             bias[layer.columns(unit.name)] += logs[1] - logs[0]
             log_offset += logs[0]
     on_hidden = Evidence(evidence.states[count:], weights[domain.state_starts[count] :])
-    (columns,), tilted = rbm._to_layers(observed[None]), rbm._layers._replace(visible_bias=bias)
+    (columns,) = rbm._to_layers(observed[None])
+    tilted = rbm._layers._replace(visible_bias=bias)
     clamped = domain.possible(clamp_evidence(tilted, on_hidden, columns), evidence)
     log_offset += clamped.log_offset + rbm._log_scales[np.isnan(columns)].sum()
     return clamped._replace(log_offset=float(log_offset)), observed
@@ -260,7 +266,8 @@ def _clamped(rbm: GaussianRBM, given: Given, likelihood: Likelihood) -> tuple[Cl
 
 def _measurements(rbm: GaussianRBM, given: Given) -> tuple[Floats, dict[str, Any]]:
     """For each visible unit the number that is given or NaN, and the rest of the evidence."""
-    values, states = np.full(len(rbm.visible_names), np.nan), {}
+    values = np.full(len(rbm.visible_names), np.nan)
+    states = {}
     for name, value in observed_in(given).items():
         unit = rbm.variables[name]
         if isinstance(unit, Variable):

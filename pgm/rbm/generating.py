@@ -32,12 +32,15 @@ _ERRORS_ALLOWED = 5.0
 
 def generate(rbm: RBM, n: int, given: Any, steps: int, seed: int | None, check: bool) -> Any:
     """`RBM.generate` describes the arguments."""
-    n, steps, layer = as_count(n, "n", least=0), as_count(steps, "steps"), rbm._visible
+    n = as_count(n, "n", least=0)
+    steps = as_count(steps, "steps")
+    layer = rbm._visible
     size = 32.0 * n * sum(rbm.weights.shape)
     require_memory(size, f"generating {n:,} rows", Advice("ask for fewer at a time"))
     fixed, hidden = _held_values(rbm, given)
     columns = rbm._to_layers(fixed).repeat(max(n, 1), axis=0)
-    free, layers = np.isnan(columns[0]), clamp(rbm._layers, np.append(columns[0], hidden)).layers
+    free = np.isnan(columns[0])
+    layers = clamp(rbm._layers, np.append(columns[0], hidden)).layers
     if can_enumerate(layers):
         columns[:n, free] = draw_exactly(layers, n, generator(seed))[0]
     else:
@@ -48,8 +51,10 @@ def generate(rbm: RBM, n: int, given: Any, steps: int, seed: int | None, check: 
 
 def _by_chains(layers: Layers, count: int, steps: int, seed: int | None, check: bool) -> Array:
     """Chains cool for half of their steps, and then jump between the modes that a pilot found."""
-    gibbs, anchors = BlockGibbs(layers, Backend(seed)), pilot_rows(layers)
-    base, half = base_among(layers, anchors), (steps + 1) // 2
+    gibbs = BlockGibbs(layers, Backend(seed))
+    anchors = pilot_rows(layers)
+    base = base_among(layers, anchors)
+    half = (steps + 1) // 2
     rows = np.empty((max(count, _CHAINS_COMPARED * check), len(base)), np.float32)
     with Progress("Generating", len(rows)) as progress:
         for block in spans(len(rows), CHAINS_IN_A_BLOCK):
@@ -78,7 +83,8 @@ def _require_alike(cooled_rows: Array, quenched_rows: Array, steps: int) -> None
 
 def _held_values(rbm: RBM, given: Any) -> tuple[Floats, Floats]:
     """One row of visible values, and the hidden states, with NaN for each free unit."""
-    layer, hidden = rbm._visible, np.full(len(rbm.hidden_names), np.nan)
+    layer = rbm._visible
+    hidden = np.full(len(rbm.hidden_names), np.nan)
     if given is None:
         return np.full((1, len(layer.names)), np.nan), hidden
     if isinstance(given, Mapping) or hasattr(given, "to_frame"):  # A Series has labels too.

@@ -175,14 +175,16 @@ class RatingsRBM(RBM):
         self, data: Data, work: Callable[[Any], Array], names: Sequence[str] = (), width: int = 0
     ) -> Any:
         """As `rows.by_blocks`, with each block a sparse matrix of the positions of its ratings."""
-        (coded, source), width = self._read(data), max(width, len(self.hidden_names))
+        coded, source = self._read(data)
+        width = max(width, len(self.hidden_names))
         return source.like(gathered(coded, row_blocks(coded.shape[0], width), work), names)
 
     def _read(
         self, data: Data, ignore: Names = (), target: str | None = None
     ) -> tuple[Any, Matrix]:
         """The positions of the ratings, less the target's and those to ignore, and the rows."""
-        layer, ignore = self._visible, as_names(ignore, "ignore")
+        layer = self._visible
+        ignore = as_names(ignore, "ignore")
         left_out = [*ignore, target] if target else ignore
         if left_out and is_table(data):
             table, columns = layer.find_columns(data, ignore, target)
@@ -190,7 +192,8 @@ class RatingsRBM(RBM):
             if columns:
                 places = [layer.numbers[name] for name in columns]
                 values[:, places] = read_columns(table, columns).values
-            data, left_out = Matrix(values, layer.names, table.frame.index), ()
+            data = Matrix(values, layer.names, table.frame.index)
+            left_out = ()
         ratings = read_ratings(data, layer.names)
         for name in left_out:
             ratings = ratings.without(layer.numbers[known_name(name, layer.numbers)])

@@ -448,14 +448,16 @@ class RBM(Model):
     @cached_property
     def _centres(self) -> Floats:
         """For each column, a if it is Gaussian, and else 0."""
-        centres, columns = np.zeros(len(self.weights)), self._visible.kinds.gaussian
+        centres = np.zeros(len(self.weights))
+        columns = self._visible.kinds.gaussian
         centres[columns] = self.visible_bias[columns]
         return centres
 
     @cached_property
     def _scales(self) -> Floats:
         """For each column, σ if it is Gaussian, and else 1."""
-        scales, given = np.ones(len(self.weights)), self.visible_scale
+        scales = np.ones(len(self.weights))
+        given = self.visible_scale
         if given is not None:
             numbers = list(given.values()) if isinstance(given, Mapping) else given
             scales[self._visible.kinds.gaussian] = numbers
@@ -476,7 +478,8 @@ class RBM(Model):
         return columns if self.visible_scale is None else self._centres + self._scales * columns
 
     def __repr__(self) -> str:
-        title, kinds = f" {self.title!r}" if self.title else "", self.visible_units
+        title = f" {self.title!r}" if self.title else ""
+        kinds = self.visible_units
         kind = kinds.replace("gaussian", "Gaussian") if isinstance(kinds, str) else "mixed"
         sizes = f"{len(self.visible_names):,} {kind} visible and {len(self.hidden_names):,} hidden"
         return f"<RBM{title} with {sizes} units>"

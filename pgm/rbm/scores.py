@@ -39,7 +39,8 @@ def energy(rbm: RBM, visible: Data, hidden: Data) -> Any:
     counts = len(rows.values), len(codes.values)
     if counts[0] != counts[1] and 1 not in counts:
         raise InvalidInput("there are {:,} visible rows but {:,} hidden ones".format(*counts))
-    layers, count = rbm._layers, max(counts) if all(counts) else 0
+    layers = rbm._layers
+    count = max(counts) if all(counts) else 0
     visibles = np.broadcast_to(rows.values, (count, len(rbm.visible_names)))
     hiddens = np.broadcast_to(codes.values, (count, len(rbm.hidden_bias)))
     energies = np.empty(count)
@@ -70,12 +71,14 @@ def pseudo_log_likelihood(rbm: RBM, visible: Data) -> Any:
 def log_likelihoods(rbm: RBM, rows: Data, ignore: Names, summed: Summed) -> Estimate[Any]:
     """log p(v). `summed` finds log Z, and the same for the units that a row leaves free."""
     matrix = rbm._visible.read(rows, missing=True, whole=True, ignore=ignore)
-    layers, unseen = rbm._layers, np.full(len(rbm.hidden_bias), np.nan)
+    layers = rbm._layers
+    unseen = np.full(len(rbm.hidden_bias), np.nan)
     total = summed(layers)
 
     def score(rows: Array) -> Array:
         states = rbm._to_layers(rows)
-        missing, errors = np.isnan(states), np.zeros(len(rows))
+        missing = np.isnan(states)
+        errors = np.zeros(len(rows))
         logs = -engine.free_energy(layers, np.where(missing, 0, states))
         for row in np.flatnonzero(missing.any(axis=1)):
             clamped = clamp(layers, np.concatenate([states[row], unseen]))
@@ -106,8 +109,10 @@ def estimate_missing(
     rbm: RBM, rows: Data, chains: int, steps: int, seed: int | None
 ) -> Estimate[Any]:
     """The mean of each missing value, given the rest of its row."""
-    matrix, gibbs = rbm._visible.read(rows, missing=True), sampler(rbm, seed)
-    chains, steps = as_count(chains, "chains", least=2), as_count(steps, "steps")
+    matrix = rbm._visible.read(rows, missing=True)
+    gibbs = sampler(rbm, seed)
+    chains = as_count(chains, "chains", least=2)
+    steps = as_count(steps, "steps")
     layers, readout = rbm._layers, Readout(rbm._visible)
     width = shared_states(layers) or chains * max(rbm.weights.shape)
     require_memory(64.0 * width, "the chains of one row", Advice("run fewer", chains=...))
@@ -116,7 +121,8 @@ def estimate_missing(
         return readout(rbm._from_layers(means))
 
     def fill(rows: Array) -> Array:
-        states, known = rbm._to_layers(rows), readout(rbm._visible.expanded(rows))
+        states = rbm._to_layers(rows)
+        known = readout(rbm._visible.expanded(rows))
         means, errors = np.zeros((2, *known.shape))
         exact = (exact_work(layers, states) <= _MOST_EXACT_WORK) | bool(shared_states(layers))
         means[exact] = read_out(exact_means(layers, states[exact]))

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def encode(rbm: RBM, visible: Data) -> Any:
     """P(h | v), with missing values summed out."""
-    rows, layers = rbm._visible.read(visible, missing=True), rbm._layers
+    rows = rbm._visible.read(visible, missing=True)
+    layers = rbm._layers
     if layers.kinds.are_binary and not rows.has_missing():
         if isinstance(rows.values, SparseRows):
             return _encode_sparse(rbm, rows.values.matrix)
@@ -44,7 +45,8 @@ def decode(rbm: RBM, hidden: Data) -> Any:
 
 def reconstruct(rbm: RBM, visible: Data) -> Any:
     """Up and down again, by means."""
-    rows, names = rbm._visible.read(visible, missing=True), rbm._visible.column_names
+    rows = rbm._visible.read(visible, missing=True)
+    names = rbm._visible.column_names
     return by_blocks(rbm, rows, lambda v: _visible_means(rbm, _hidden_means(rbm, v)), names)
 
 
@@ -69,7 +71,8 @@ def sample_visible(rbm: RBM, hidden: Data, seed: int | None) -> Any:
 
 def gibbs_steps(rbm: RBM, visible: Data, steps: int, seed: int | None) -> Any:
     """Up and down again, by draws."""
-    gibbs, steps = sampler(rbm, seed), as_count(steps, "steps")
+    gibbs = sampler(rbm, seed)
+    steps = as_count(steps, "steps")
     rows = rbm._visible.read(visible)
     return _drawn(rbm, rows, lambda v: gibbs.run(gibbs.backend.array(rbm._to_layers(v)), steps))
 
@@ -84,8 +87,10 @@ def _drawn(rbm: RBM, rows: Matrix, draw: Callable[[Array], Array]) -> Any:
 
 
 def _hidden_means(rbm: RBM, visible: Array) -> Floats:
-    layers, columns = rbm._layers, rbm._to_layers(visible)
-    means, open_rows = hidden_means(layers, columns), np.flatnonzero(np.isnan(columns).any(axis=1))
+    layers = rbm._layers
+    columns = rbm._to_layers(visible)
+    means = hidden_means(layers, columns)
+    open_rows = np.flatnonzero(np.isnan(columns).any(axis=1))
     for part in Matrix(columns[open_rows]).blocks(shared_states(layers)) if len(open_rows) else ():
         means[open_rows[part]] = exact_means(layers, columns[open_rows[part]], of_hidden=True)
     return means

@@ -183,7 +183,8 @@ class VisibleLayer(Immutable):
             values[:, self.numbers[name]] = np.where(codes < 0, np.nan, codes)
         rows = Matrix(values, self.names, table.frame.index)
         if not missing:
-            reason, way = "this needs whole rows", Advice("leave such rows out")
+            reason = "this needs whole rows"
+            way = Advice("leave such rows out")
             rows.refuse(slice(0, None), np.isnan(values), reason, way)
         return rows
 
@@ -212,7 +213,8 @@ class Readout:
     """
 
     def __init__(self, layer: VisibleLayer) -> None:
-        self._amounts, is_first = np.ones(layer.starts[-1]), np.ones(layer.starts[-1], np.bool_)
+        self._amounts = np.ones(layer.starts[-1])
+        is_first = np.ones(layer.starts[-1], np.bool_)
         names = list(layer.column_names)
         for name, unit in layer.categorical.items():
             if all(type(state) in (int, float) for state in unit.states):

@@ -69,7 +69,8 @@ def flood(links: Ragged, present: Flags, start: Flags, wall: Flags) -> Flags:
 def reachable(links: Ragged, sources: Ints, blocked: Ints) -> Flags:
     """Mark the sources and all that the links lead to from them without entering `blocked`."""
     count = len(links.starts) - 1
-    present, start = np.ones(count, np.bool_), np.zeros(count, np.bool_)
+    present = np.ones(count, np.bool_)
+    start = np.zeros(count, np.bool_)
     for node in blocked:
         present[node] = False
     for node in sources:
@@ -107,7 +108,8 @@ def a_cycle(parents: Ragged, sortable: Ints) -> list[int]:
     """Walk up through the nodes that `sorted_topologically` left out, until one comes again."""
     stuck = np.ones(len(parents.starts) - 1, np.bool_)
     stuck[sortable] = False
-    node, visited = int(stuck.argmax()), dict[int, int]()
+    node = int(stuck.argmax())
+    visited = dict[int, int]()
     while node not in visited:
         visited[node] = len(visited)
         node = next(int(parent) for parent in parents.of(node) if stuck[parent])

@@ -41,7 +41,8 @@ def adjustment_formula(joint: Factor, x: str, y: str, z: Names = ()) -> Adjustme
     zs = list(as_ordered_names(z, "z"))
     refuse_repeats((*zs, x, y), "x, y and z")
     observed = joint.marginal([*zs, x, y]).normalize()
-    strata, treated = observed.marginal(zs), observed.marginal([*zs, x])
+    strata = observed.marginal(zs)
+    treated = observed.marginal([*zs, x])
     if ((treated.values == 0) & (strata.values[..., None] > 0)).any():
         raise NotIdentified(
             f"a stratum lacks a state of {x}, so it cannot show that state's effect"

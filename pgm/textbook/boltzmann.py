@@ -67,7 +67,8 @@ def contrastive_divergence(
     >>> pgm.textbook.contrastive_divergence(rbm, [[1, 1], [1, 0]], seed=0).visible_bias
     array([1. , 0.5])
     """
-    data, rng = _checked_rows(rbm, rows), generator(seed)
+    data = _checked_rows(rbm, rows)
+    rng = generator(seed)
     visible, chain = data, []
     for _ in range(as_count(k, "k")):
         visible = _block_gibbs_step(rbm, visible, rng)
@@ -82,7 +83,8 @@ def exact_gradient(rbm: Machine, rows: ArrayLike) -> Gradient:
     >>> pgm.textbook.exact_gradient(rbm, [[1, 1], [1, 0]]).weights.ravel()
     array([0.25, 0.  ])
     """
-    data, count = _checked_rows(rbm, rows), len(rbm.visible_bias)
+    data = _checked_rows(rbm, rows)
+    count = len(rbm.visible_bias)
     size = 64 * 2**count * sum(rbm.weights.shape)
     require_memory(size, "every visible state", Advice("estimate it", "contrastive_divergence"))
     states = np.array(list(product([0.0, 1.0], repeat=count)))
@@ -102,7 +104,8 @@ def annealed_importance_sampling(
     (2.6, 2.6)
     """
     _require_binary(rbm)
-    betas, rng = np.linspace(0, 1, as_count(steps, "steps") + 1), generator(seed)
+    betas = np.linspace(0, 1, as_count(steps, "steps") + 1)
+    rng = generator(seed)
     size = 32 * as_count(runs, "runs") * (steps + sum(rbm.weights.shape))
     require_memory(size, "the runs and their trace", Advice("make fewer runs or steps"))
     visible = rng.integers(2, size=(runs, len(rbm.visible_bias))).astype(float)
@@ -161,7 +164,8 @@ def _checked_rows(rbm: Machine, rows: ArrayLike) -> Floats:
     _require_binary(rbm)
     if hasattr(rows, "columns") and list(rows.columns) != list(getattr(rbm, "visible_names", ())):
         raise InvalidInput("pass an array, or a table whose columns are the visible units in order")
-    data, count = as_floats(rows, "the rows"), len(rbm.visible_bias)
+    data = as_floats(rows, "the rows")
+    count = len(rbm.visible_bias)
     if not data.size or data.shape[1:] != (count,) or not ((data >= 0) & (data <= 1)).all():
         raise InvalidInput(f"the rows must each hold {count:,} numbers from 0 to 1")
     return data

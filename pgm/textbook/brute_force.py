@@ -45,12 +45,14 @@ def enumeration(factors: Sequence[AnyFactor], target: str, given: Given = None) 
     >>> round(run.result.normalize()["yes"], 3), len(run.terms)
     (0.433, 16)
     """
-    variables, evidence = variables_of(factors), checked(given, factors)
+    variables = variables_of(factors)
+    evidence = checked(given, factors)
     choices = [[evidence[name]] if name in evidence else v.states for name, v in variables.items()]
     size = _BYTES_AN_ENTRY * len(choices) * math.prod(map(len, choices))
     require_memory(size, "listing every joint state", Advice("eliminate", "variable_elimination"))
 
-    tables, wanted = as_tables(factors), variables[target]
+    tables = as_tables(factors)
+    wanted = variables[target]
     totals, terms = np.zeros(len(wanted)), []
     for states in itertools.product(*choices):
         state = dict(zip(variables, states, strict=True))

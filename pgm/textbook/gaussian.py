@@ -66,7 +66,8 @@ def joint_gaussian(nodes: Sequence[LinearGaussian]) -> Gaussian:
         raise InvalidInput("this needs LinearGaussians that have no discrete parents")
     nodes = parents_first(nodes)
     names = tuple(node.child.name for node in nodes)
-    mean, covariance = np.zeros(len(nodes)), np.zeros((len(nodes), len(nodes)))
+    mean = np.zeros(len(nodes))
+    covariance = np.zeros((len(nodes), len(nodes)))
     for i, node in enumerate(nodes):
         slopes = np.zeros(len(nodes))
         for parent, slope in node.coefficients.items():
@@ -88,7 +89,8 @@ def condition_gaussian(joint: Gaussian, given: Mapping[str, float]) -> Condition
     require_kind(joint, Gaussian, "a Gaussian, from joint_gaussian")
     require_kind(given, Mapping, 'values by name, as in {"Height": 180}')
     names, mean, covariance = joint
-    positions, steps = ByName({name: i for i, name in enumerate(names)}), []
+    positions = ByName({name: i for i, name in enumerate(names)})
+    steps = []
     for name, value in given.items():
         i = positions[name]
         if covariance[i, i] <= _ROUNDING * joint.covariance[i, i]:

@@ -50,7 +50,8 @@ def forward_backward(
     [0.883, 0.117]
     """
     start, transition, evidence = _arrays(start, transition, emission, symbols)
-    forward, backward = np.empty_like(evidence), np.ones_like(evidence)
+    forward = np.empty_like(evidence)
+    backward = np.ones_like(evidence)
     forward[0] = start * evidence[0]
     for t in range(1, len(symbols)):
         forward[t] = (forward[t - 1] @ transition) * evidence[t]
@@ -70,7 +71,8 @@ def viterbi(
     [0, 0, 1, 0, 0]
     """
     start, transition, evidence = _arrays(start, transition, emission, symbols)
-    scores, pointers = np.empty_like(evidence), np.zeros(evidence.shape, np.int64)
+    scores = np.empty_like(evidence)
+    pointers = np.zeros(evidence.shape, np.int64)
     scores[0] = start * evidence[0]
     for t in range(1, len(symbols)):
         ways = scores[t - 1][:, None] * transition

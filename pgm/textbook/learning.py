@@ -54,9 +54,11 @@ def expectation_maximization(
     require_kind(cases, Sequence, 'a list of cases, such as [{"Rain": "yes"}, {}]')
     if not cases or not all(isinstance(cpt, CPT) for cpt in cpts):
         raise InvalidInput("EM needs CPTs, such as a BayesNet's .factors, and at least one case")
-    repeats, steps = Counter(frozenset(checked(case, cpts).items()) for case in cases), []
+    repeats = Counter(frozenset(checked(case, cpts).items()) for case in cases)
+    steps = []
     for _ in range(as_count(iterations, "iterations")):
-        log_likelihood, counts = 0.0, [np.zeros(cpt.values.shape) for cpt in cpts]
+        log_likelihood = 0.0
+        counts = [np.zeros(cpt.values.shape) for cpt in cpts]
         for case, times in repeats.items():
             posterior, probability = _completions(cpts, dict(case))
             log_likelihood += times * math.log(probability) / len(cases)
@@ -70,7 +72,8 @@ def expectation_maximization(
 
 def _completions(cpts: Sequence[CPT], case: JointState) -> tuple[Factor, float]:
     """The posterior over all the variables, and the probability of the case."""
-    variables, weights = variables_of(cpts), product(reduced(cpts, case))
+    variables = variables_of(cpts)
+    weights = product(reduced(cpts, case))
     if not (probability := float(weights.values.sum())):
         raise ImpossibleEvidence(f"the case {case} has probability zero under the starting CPTs")
     certain = [

@@ -63,7 +63,10 @@ def gibbs(
     1  0.166667
     """
     state, unobserved = _starting_state(factors, start, given)
-    tables, rng, samples, steps = as_tables(factors), generator(seed), [], []
+    tables = as_tables(factors)
+    rng = generator(seed)
+    samples = []
+    steps = []
     for _ in range(as_count(sweeps, "sweeps")):
         for variable in unobserved:
             conditional = full_conditional(tables, variable, state)
@@ -104,7 +107,10 @@ def metropolis(
     ('A', 1, 0.2, False)
     """
     state, unobserved = _starting_state(factors, start, given)
-    tables, rng, samples, steps = as_tables(factors), generator(seed), [], []
+    tables = as_tables(factors)
+    rng = generator(seed)
+    samples = []
+    steps = []
     for _ in range(as_count(sweeps, "sweeps")):
         for variable in unobserved:
             weights = full_conditional(tables, variable, state)
@@ -124,7 +130,8 @@ def _starting_state(
     factors: Sequence[AnyFactor], start: Mapping[str, State], given: Given
 ) -> tuple[JointState, list[str]]:
     """A state for every variable, and the names of those that may change."""
-    variables, evidence = variables_of(factors), checked(given, factors)
+    variables = variables_of(factors)
+    evidence = checked(given, factors)
     state = checked(start, factors) | evidence
     if missing := [name for name in variables if name not in state]:
         raise InvalidInput(f"the start needs a state for {listed(missing)}")

@@ -41,7 +41,9 @@ def rejection_sampling(
     >>> len(run.samples) < len(run.rejected), {sample["xray"] for sample in run.samples}
     (True, {'yes'})
     """
-    evidence, cpts, rng = checked(given, cpts), _parents_first(cpts), generator(seed)
+    evidence = checked(given, cpts)
+    cpts = _parents_first(cpts)
+    rng = generator(seed)
     run = Rejection([], [])
     for _ in range(as_count(count, "count")):
         sample: JointState = {}
@@ -62,7 +64,9 @@ def likelihood_weighting(
     >>> sorted(set(run.weights))
     [0.05, 0.98]
     """
-    evidence, cpts, rng = checked(given, cpts), _parents_first(cpts), generator(seed)
+    evidence = checked(given, cpts)
+    cpts = _parents_first(cpts)
+    rng = generator(seed)
     run = Weighting([], [])
     for _ in range(as_count(count, "count")):
         sample, weight = dict(evidence), 1.0

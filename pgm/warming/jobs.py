@@ -21,7 +21,8 @@ def _rows(missing: bool = False) -> pd.DataFrame:
     """Made without a sampler, so that no job compiles another's kernels."""
     import pandas as pd
 
-    rng, names = np.random.default_rng(0), list(pgm.example("sprinkler").variables)
+    rng = np.random.default_rng(0)
+    names = list(pgm.example("sprinkler").variables)
     states = rng.integers(2, size=(400, len(names))).astype(float)
     states[:, 1:] = np.where(rng.random((400, len(names) - 1)) < 0.5, states[:, :1], states[:, 1:])
     if missing:
@@ -138,7 +139,8 @@ def _time() -> None:
     pgm.DynamicNet([pgm.LinearGaussian(level, sd=1)], [walk]).smooth({"Level": [None, 1.0]})
     regime = pgm.Variable("Regime", ["low", "high"])
     reading = pgm.LinearGaussian(level, [0, 1], sd=1, parents=[regime])
-    first, stay = pgm.CPT(regime, [0.5, 0.5]), pgm.CPT(regime, np.eye(2), [regime.previous])
+    first = pgm.CPT(regime, [0.5, 0.5])
+    stay = pgm.CPT(regime, np.eye(2), [regime.previous])
     pgm.DynamicNet([first], [stay, reading]).smooth({"Level": [0.0, 1.0]})
 
 

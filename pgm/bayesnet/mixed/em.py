@@ -217,7 +217,8 @@ class MixedProblem:
         found = self.families, self.distributions(last.cells), self.statistics(last), self._units
         for family, own, moments, (_, scales) in zip(*found, strict=True):
             if family.may_collapse and family.prior is not None and isinstance(own, LinearGaussian):
-                weights, sds = family.with_prior(moments)[..., 0, 0], own.numbers[..., -1]
+                weights = family.with_prior(moments)[..., 0, 0]
+                sds = own.numbers[..., -1]
                 thin += int(np.sum(weights < own.numbers.shape[-1] - 1 + SPARE_CASES))
                 if ((sds > 0) & (sds < 2 * _LEAST_SD * scales[-1])).any():
                     collapsed.append(own.child.name)

@@ -27,7 +27,9 @@ def estimates(own: Distribution, provenance: Provenance | None) -> pd.DataFrame:
             "edited since"
         )
     moments = learned.observed_moments.reshape(len(own.rows), *learned.observed_moments.shape[-2:])
-    fit, cases, sds = regress(moments), moments[:, 0, 0], own.numbers[..., -1].reshape(-1, 1)
+    fit = regress(moments)
+    cases = moments[:, 0, 0]
+    sds = own.numbers[..., -1].reshape(-1, 1)
     freedom = cases - (0 if isinstance(own, Poisson) else moments.shape[-1] - 1)
     is_known = (freedom > 0) & learned.supported.ravel()
     variances = np.column_stack(

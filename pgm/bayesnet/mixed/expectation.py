@@ -40,13 +40,17 @@ class Expectation:
     def __call__(self, distributions: list[Distribution]) -> tuple[float, list[Floats]]:
         """The log-likelihood, and each family's expected counts or moments."""
         graph = self._graph.with_numbers_of(distributions)
-        starts, members = sum_starts(graph), graph.equations.members
-        total, sums, counts = 0.0, np.zeros(starts[-1]), np.zeros(len(graph.tables.tables.values))
+        starts = sum_starts(graph)
+        members = graph.equations.members
+        total = 0.0
+        sums = np.zeros(starts[-1])
+        counts = np.zeros(len(graph.tables.tables.values))
         for weights, batch in self._batches:
             log_densities, own_counts = batch.expect(graph, weights, self._centres, sums)
             total += float(weights @ log_densities)
             counts += own_counts
-        statistics, cell_starts = list[Floats](), graph.tables.tables.value_starts
+        statistics = list[Floats]()
+        cell_starts = graph.tables.tables.value_starts
         table_of = {child: table for table, child in enumerate(graph.children.tolist())}
         for number, own in enumerate(distributions):
             if isinstance(own, NoisyMax):  # A gate is not learned here.
@@ -71,7 +75,8 @@ def _condensed(cases: Cases, values: Floats, weights: Floats) -> tuple[Floats, F
     Among rows that observe the same states and the same columns, and miss no discrete value, the
     E-step is quadratic in the numbers. So any few rows with their mean and covariance will do.
     """
-    is_continuous, (examples, kinds) = cases.is_continuous, distinct_rows(cases.codes)
+    is_continuous = cases.is_continuous
+    examples, kinds = distinct_rows(cases.codes)
     rows_of = grouped(len(examples), kinds, np.arange(len(cases)))
     seen = cases.codes[:, examples].T >= 0
     columns = seen & is_continuous
@@ -79,8 +84,10 @@ def _condensed(cases: Cases, values: Floats, weights: Floats) -> tuple[Floats, F
     chosen = are_many & (seen | is_continuous).all(axis=1) & columns.any(axis=1)
     parts = [(values[~chosen[kinds]], weights[~chosen[kinds]])]
     for kind in np.flatnonzero(chosen).tolist():
-        rows, own = rows_of.of(kind), np.flatnonzero(columns[kind])
-        numbers, shares = values[np.ix_(rows, own)], weights[rows] / weights[rows].sum()
+        rows = rows_of.of(kind)
+        own = np.flatnonzero(columns[kind])
+        numbers = values[np.ix_(rows, own)]
+        shares = weights[rows] / weights[rows].sum()
         mean = shares @ numbers
         deviations = (numbers - mean) * np.sqrt(len(own) * shares)[:, None]
         root = np.asarray(np.linalg.qr(deviations, mode="r"))

@@ -13,11 +13,13 @@ def regress_holding(moments: Floats, numbers: Floats, held: Flags) -> Floats:
         weight, means, scatter = unpacked(moments[row])
         if not weight > 0:
             continue
-        own, free = found[row], np.flatnonzero(~held[row][1:-1])
+        own = found[row]
+        free = np.flatnonzero(~held[row][1:-1])
         # The residual is terms · (parents, child) − intercept.
         terms = np.append(np.where(held[row][1:-1], -own[1:-1], 0), 1)
         if len(free):
-            squares, products = scatter[np.ix_(free, free)], scatter[free] @ terms
+            squares = scatter[np.ix_(free, free)]
+            products = scatter[free] @ terms
             if held[row][0]:
                 squares = squares + weight * np.outer(means[free], means[free])
                 products = products + weight * means[free] * (means @ terms - own[0])

@@ -37,8 +37,10 @@ def learn_by_em(
     `observed` are the counts and moments of the cases that observe each whole family.
     `hidden` has the weight of the cases that observe each seldom observed variable.
     """
-    families, units = task.families, task.units or units_of(cases)
-    shapes, is_update = [family.shape for family in families], task.units is not None
+    families = task.families
+    units = task.units or units_of(cases)
+    shapes = [family.shape for family in families]
+    is_update = task.units is not None
     if not is_update:
         require_identified(cases, shapes)
     expect = Expectation(cases, shapes, units)
@@ -49,7 +51,8 @@ def learn_by_em(
     run = best_run(problem, chain([shapes] * is_update, starts), restarts, search)
     if not task.has_prior:
         _refuse_uninformed(problem, run.last, observed, task.prior_advice)
-    distributions, statistics = problem.distributions(run.last.cells), problem.statistics(run.last)
+    distributions = problem.distributions(run.last.cells)
+    statistics = problem.statistics(run.last)
     if not is_update and (latent := [name for name, weight in hidden.items() if not weight]):
         distributions = in_convention(distributions, statistics, latent)
         _, statistics = expect(distributions)

@@ -141,6 +141,7 @@ def _sides(components: JointComponents, labels: Any, numbers: Any, tolerance: fl
 
 def _clusters(values: Floats, gaps: Floats) -> Ints:
     """Number the values, so that those within their gaps of each other get the same number."""
-    order, numbers = values.argsort(), np.zeros(len(values), np.int64)
+    order = values.argsort()
+    numbers = np.zeros(len(values), np.int64)
     numbers[order[1:]] = np.cumsum(np.diff(values[order]) > gaps[order[1:]])
     return numbers

@@ -33,7 +33,8 @@ def in_convention(
             continue
         first, moments = found[children[0]], statistics[children[0]]
         assert isinstance(first, ContinuousDistribution)
-        place, axes = first.names.index(name), first.numbers.ndim - 1
+        place = first.names.index(name)
+        axes = first.numbers.ndim - 1
         if isinstance(found[own].child, Continuous):
             weight, means, scatter = unpacked(pooled(statistics[own]))
             slopes = first.numbers[..., 1 + place - axes]

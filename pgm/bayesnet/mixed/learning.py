@@ -65,7 +65,8 @@ def fit_distributions(
     counts: Collection[str] = (),
 ) -> Fit:
     """The distributions for a DAG whose nodes are the cases' variables. `counts` are Poissons."""
-    prior_for, families = prior_counts(sample_size, pseudocount), []
+    prior_for = prior_counts(sample_size, pseudocount)
+    families = []
     variables = list(map(as_meant, cases.variables))
     starts, parents = (own.tolist() for own in dag.parent_lists)
     for number, child in enumerate(variables):
@@ -155,7 +156,8 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
     A variance and its error need the number of cases, so survey weights are scaled to their
     effective sample size. The records go back to the user's own weights, for later updates.
     """
-    total, search = require_cases(cases), search.checked()
+    total = require_cases(cases)
+    search = search.checked()
     unscaled = counted_rows(cases)
     cases = at_effective_size(unscaled, most=math.inf)
     scale = cases.total_weight / unscaled.total_weight
@@ -166,13 +168,15 @@ def _learn(cases: Cases, task: Task, search: Search, known: Collection[str] = ()
     hidden = {} if is_complete else seldom_observed(cases)
     families, distributions, thin = fit_observed(task, observed, hidden, is_complete, cases)
     if is_complete:
-        statistics, fitting = observed, Fitting("least squares", total, ())
+        statistics = observed
+        fitting = Fitting("least squares", total, ())
     else:
         from pgm.bayesnet.mixed.incomplete import learn_by_em
 
         prepared = task._replace(families=families)
         distributions, statistics, fitting = learn_by_em(cases, prepared, observed, hidden, search)
-    latent, records = latent_among(cases, hidden, known), {}
+    latent = latent_among(cases, hidden, known)
+    records = {}
     for family, own, whole, is_thin in zip(task.families, statistics, observed, thin, strict=True):
         if family.prior is not None:
             through_latent = bool(latent) and not latent.isdisjoint(family.shape.names)

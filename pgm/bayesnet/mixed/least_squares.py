@@ -46,14 +46,16 @@ def fit_observed(
     task: Task, observed: list[Floats], hidden: Collection[str], is_complete: bool, cases: Cases
 ) -> ObservedFit:
     """Fit to the `observed` counts and moments. A family with a `hidden` member is left to EM."""
-    families, thin = list(task.families), list[Flags | None]([None] * len(observed))
+    families = list(task.families)
+    thin = list[Flags | None]([None] * len(observed))
     known = {
         at: merged(observed[at], own.prior)
         for at, own in enumerate(families)
         if own.prior is not None and isinstance(own.shape, ContinuousDistribution)
     }
     fits = regress_each(list(known.values()), unbiased=task.has_prior)
-    advice, hidden = None if task.has_prior else task.prior_advice, set(hidden)
+    advice = None if task.has_prior else task.prior_advice
+    hidden = set(hidden)
     fitted: dict[int, Distribution] = {}
     for (at, moments), fit in zip(known.items(), fits, strict=True):
         shape, prior, *_ = families[at]
@@ -69,7 +71,8 @@ def fit_observed(
             continue
         thin[at], exact, borrowed = support_of(shape, moments, fit, cases, advice)
         if borrowed is not None:
-            prior, fit = merged(borrowed, prior), regress(merged(moments, borrowed), task.has_prior)
+            prior = merged(borrowed, prior)
+            fit = regress(merged(moments, borrowed), task.has_prior)
         if isinstance(shape, LinearGaussian):
             numbers = fit.numbers
             if np.count_nonzero(exact):  # An equation that was exact before keeps its digits.

@@ -57,7 +57,8 @@ def statistics_of(cases: Cases, distributions: Sequence[Distribution]) -> list[F
         own for own in distributions if not isinstance(own, ContinuousDistribution | NoisyMax)
     ]
     families = [[cases.numbers[name] for name in own.names] for own in tables]
-    counts, measurer = iter(family_counts(cases, families) if tables else ()), _Measurer(cases)
+    counts = iter(family_counts(cases, families) if tables else ())
+    measurer = _Measurer(cases)
     found = []
     for own in distributions:
         if isinstance(own, ContinuousDistribution):
@@ -81,7 +82,8 @@ class _Measurer:
     def moments(self, own: ContinuousDistribution) -> Floats:
         if self._plain.issuperset(names := own.names):
             return self._of_all_rows(names)
-        members, axes = [self._cases.numbers[name] for name in names], own.numbers.ndim - 1
+        members = [self._cases.numbers[name] for name in names]
+        axes = own.numbers.ndim - 1
         return self._by_state(members[:axes], members, names[axes:])
 
     def _of_all_rows(self, names: Sequence[str]) -> Floats:
@@ -103,8 +105,10 @@ class _Measurer:
         return self._centred[name]
 
     def _by_state(self, parents: list[int], members: list[int], names: Sequence[str]) -> Floats:
-        cases, shape = self._cases, [len(self._cases.variables[parent]) for parent in parents]
-        rows, count = np.flatnonzero(cases.codes[members].min(axis=0) >= 0), math.prod(shape)
+        cases = self._cases
+        shape = [len(self._cases.variables[parent]) for parent in parents]
+        rows = np.flatnonzero(cases.codes[members].min(axis=0) >= 0)
+        count = math.prod(shape)
         moments = np.zeros((count, len(names) + 1, len(names) + 1))
         if len(rows):
             states = np.ravel_multi_index([*cases.codes[parents][:, rows], 0 * rows], [*shape, 1])
@@ -112,7 +116,8 @@ class _Measurer:
             moments[:, 0, 0] = sums = totals(states, weights, count)
             deviations = []
             for row, name in enumerate(names, 1):
-                column, means = cases.values[name][rows], np.zeros(count)
+                column = cases.values[name][rows]
+                means = np.zeros(count)
                 for _ in range(2):  # The second round takes up the rounding of the first.
                     means += _ratio(totals(states, weights * (column - means[states]), count), sums)
                 moments[:, 0, row] = moments[:, row, 0] = means
@@ -210,7 +215,8 @@ def regress(moments: Floats, unbiased: bool = False) -> Regression:
     spreads = scatter.diagonal(0, -2, -1)
     constant = spreads <= weights[..., None] * np.square(_CONSTANT * means)
     least = np.where(constant, np.inf, COLLINEAR * spreads)
-    swept, dependent = scatter * ~(constant[..., None] | constant[..., None, :]), constant.copy()
+    swept = scatter * ~(constant[..., None] | constant[..., None, :])
+    dependent = constant.copy()
     for parent in range(means.shape[-1] - 1):
         dependent[..., parent] = is_skipped = swept[..., parent, parent] <= least[..., parent]
         inverse = 1 / np.where(is_skipped, np.inf, swept[..., parent, parent])

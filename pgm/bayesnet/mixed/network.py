@@ -65,7 +65,8 @@ class MixedBayesNet(BayesNet):
         if not names:
             every_one = Advice("get every variable's distribution", "marginals")
             raise InvalidInput("query needs at least one target", every_one)
-        numbers, query = self._numbers(names), self._query(given, likelihood, names)
+        numbers = self._numbers(names)
+        query = self._query(given, likelihood, names)
         if len(names) == 1 and isinstance(self.variables[names[0]], Continuous):
             return query.marginals(numbers)[names[0]]
         return query.joint(numbers)
@@ -112,7 +113,8 @@ class MixedBayesNet(BayesNet):
         from pgm.data.cases import Cases
         from pgm.runtime.rng import settle_seed
 
-        count, seed = as_count(count, "the number of draws", least=0), settle_seed(seed)
+        count = as_count(count, "the number of draws", least=0)
+        seed = settle_seed(seed)
         evidence = self._domain.mixed_evidence(given, likelihood)
         if self._guard:
             self._guard.require_observable(findings := self._domain.on_placeholders(evidence))

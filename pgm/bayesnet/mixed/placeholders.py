@@ -23,7 +23,8 @@ def without_numbers(
     before_do = {own.child.name: own for own in (*distributions, *provenance.replaced)}
     for name, own in before_do.items():
         if isinstance(own, ContinuousDistribution) and name in tables:
-            shape, learned = _as_cpt(own).values.shape, tables[name]
+            shape = _as_cpt(own).values.shape
+            learned = tables[name]
             supported = np.broadcast_to(learned.supported, own.numbers.shape[:-1])
             if learned.moments is not None and moves_numbers:  # A constant parent may now vary.
                 supported = supported & ~regress(learned.moments).dependent[..., :-1].any(axis=-1)

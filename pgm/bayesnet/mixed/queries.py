@@ -83,7 +83,8 @@ class Query:
         batch = self._batch(targets, together=True).checked()
         log_density, weights, means, covariances = batch.joint()
         self._possible(log_density)
-        scope, possible = batch.parts[0].scope, np.flatnonzero(weights)
+        scope = batch.parts[0].scope
+        possible = np.flatnonzero(weights)
         states = np.stack(np.unravel_index(possible, [*self._domain.sizes[scope], 1]), axis=1)
         return JointMixture(
             tuple(own for own in variables if not isinstance(own, Continuous)),
@@ -100,7 +101,8 @@ class Query:
         """The most probable joint state of some discrete variables."""
         solver, nothing = self._discrete_solver(over)
         chosen, log_weight = next(solver.best(over, nothing, 1))
-        states, log_total = np.full(len(self._domain.meant), UNOBSERVED), solver.log_weight(nothing)
+        states = np.full(len(self._domain.meant), UNOBSERVED)
+        log_total = solver.log_weight(nothing)
         states[over] = chosen
         assert log_total is not None
         return Assignment(self._domain.assignment(states), min(log_weight - log_total, 0.0))

@@ -52,7 +52,8 @@ def predict_proba(
     cases = read_evidence(table, net._domain.variables, ignore=ignore, unread=names)
     figures = _figures(net, cases, names, impossible)
     for name in names:
-        variable, own = net.variables[name], figures[net._domain.number(name)]
+        variable = net.variables[name]
+        own = figures[net._domain.number(name)]
         is_continuous = isinstance(variable, Continuous)
         labels = pd.Index(_MEAN_AND_SD) if is_continuous else state_type(variable).categories
         frames.append(pd.DataFrame(own.T, cases.index, labels.rename(name), copy=False))
@@ -71,7 +72,8 @@ def predict(
         return frame[names[0]] if is_one(targets) else frame
     figures = _figures(net, cases, names, impossible)
     for name in names:
-        variable, own = net.variables[name], figures[net._domain.number(name)]
+        variable = net.variables[name]
+        own = figures[net._domain.number(name)]
         cells: Any = own[0]
         if not isinstance(variable, Continuous):
             states = np.where(np.isnan(own[0]), UNOBSERVED, own.argmax(axis=0))
@@ -101,11 +103,13 @@ def impute(
     columns = evidence_columns(table, cases.names, ignore)
     require_each_row(net, cases, list(columns))
     require_memory(table.size + 24 * cases.codes.size, "the filled table", FEWER_ROWS)
-    values, asked = cases.matrix(), np.isin(cases.names, list(columns))
+    values = cases.matrix()
+    asked = np.isin(cases.names, list(columns))
     for rows, logs, _ in _answers(net, cases, NONE, impossible):
         possible = rows.start + np.flatnonzero(logs > -np.inf)
         values[possible] = _filled(net._mixed_graph, values[possible], asked)
-    filled, cells = Cases.from_matrix(cases.variables, values), {}
+    filled = Cases.from_matrix(cases.variables, values)
+    cells = {}
     for variable, codes, has_gaps in zip(
         cases.variables, filled.codes, cases.has_missing, strict=True
     ):
@@ -152,15 +156,18 @@ def _linear(net: MixedBayesNet, cases: Cases, names: list[str]) -> tuple[Floats,
     In one Gaussian, the means are linear in the observed values, and the sds do not depend on them.
     So if no value is missing, a few rows show that map, and a matrix product does the rest.
     """
-    graph, observed = net._mixed_graph, list(cases.values)
+    graph = net._mixed_graph
+    observed = list(cases.values)
     if not net._is_one_gaussian or net._guard or len(cases) < 4 * (len(observed) + 1):
         return None
-    numbers, targets = net._numbers(observed), net._numbers(names)
+    numbers = net._numbers(observed)
+    targets = net._numbers(names)
     if not observed or cases.codes[numbers].min() < 0:
         return None
     require_memory(8 * len(cases) * (len(observed) + len(names)), "the results", FEWER_ROWS)
     (prior,) = Batch(graph, np.full((1, len(cases.variables)), np.nan), numbers).posteriors().parts
-    centre, steps = prior.means[0, 0], np.abs(prior.means[0, 0]) + np.sqrt(prior.variances[0, 0])
+    centre = prior.means[0, 0]
+    steps = np.abs(prior.means[0, 0]) + np.sqrt(prior.variances[0, 0])
     offsets = np.stack([np.ones(len(cases)), *cases.values.values()])
     offsets[1:] -= centre[:, None]
     probes = np.full((len(observed) + 1, len(cases.variables)), np.nan)

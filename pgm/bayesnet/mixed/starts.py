@@ -62,7 +62,9 @@ def filled_roughly(
     rng: np.random.Generator,
 ) -> Cases:
     """A complete table. `scopes` are the families, and `turn` counts the starts so far."""
-    matrix, is_continuous, sizes = cases.matrix(), cases.is_continuous, cases.sizes
+    matrix = cases.matrix()
+    is_continuous = cases.is_continuous
+    sizes = cases.sizes
     for number, column in enumerate(matrix.T):
         if number not in hidden and (gaps := np.isnan(column)).any():
             column[gaps] = rng.choice(column[~gaps] if not gaps.all() else [0.0], gaps.sum())
@@ -71,7 +73,8 @@ def filled_roughly(
         near = sorted({other for scope in scopes if number in scope for other in scope} - waiting)
         near = [other for other in near if other not in hidden] or near
         features = _features(matrix, near, np.where(is_continuous, 0, sizes), rng)
-        column, gaps = matrix[:, number], np.isnan(matrix[:, number])
+        column = matrix[:, number]
+        gaps = np.isnan(matrix[:, number])
         if is_continuous[number]:
             factors.append(guess := _principal_component(features, factors, turn, rng))
             column[gaps] = _like(column, guess)[gaps]
@@ -118,7 +121,8 @@ def _k_means(
     features: Floats, labels: Floats, count: int, steps: int, rng: np.random.Generator
 ) -> Floats:
     """Clusters from centres that are drawn far apart (k-means++), or that labelled rows give."""
-    centres, nearest = np.zeros((count, features.shape[1])), np.full(len(features), np.inf)
+    centres = np.zeros((count, features.shape[1]))
+    nearest = np.full(len(features), np.inf)
     for state in sorted(range(count), key=lambda own: not (labels == own).any()):
         if (known := labels == state).any():
             centres[state] = features[known].mean(axis=0)

@@ -68,7 +68,8 @@ def support_of(
     if moments.ndim == 2 and weights > terms and not any(fit.dependent.tolist()):
         return _WHOLE
     if isinstance(own, Poisson):
-        thin, exact = np.asarray(weights <= 0), np.zeros(weights.shape, np.bool_)
+        thin = np.asarray(weights <= 0)
+        exact = np.zeros(weights.shape, np.bool_)
     else:
         was_exact = fit.dependent[..., -1] & (own.numbers[..., -1] == 0) & (weights > 0)
         exact = np.asarray(_point_masses(own, moments, fit, cases) | was_exact)
@@ -112,7 +113,8 @@ def _point_masses(
 
 def _like_the_others(moments: Floats) -> Floats:
     """For each row: its own means, with the spread within the rows. An empty one gets the whole."""
-    whole, (weights, means, scatter) = pooled(moments), unpacked(moments)
+    whole = pooled(moments)
+    weights, means, scatter = unpacked(moments)
     freedom = np.clip(weights - 1, 0, None).sum()
     within = packed(freedom, whole[0, 1:], scatter.reshape(-1, *scatter.shape[-2:]).sum(axis=0))
     spread = whole if freedom < SPARE_CASES or regress(within).dependent.any() else within

@@ -80,7 +80,8 @@ class EdgeStrength(Immutable, Displayed):
         forward, backward = self._shares, self._shares.T
         commoner = (forward > backward) | np.tril((forward == backward) & (forward > 0))
         children, parents = np.nonzero(commoner)
-        names, strength = np.array(self.names, object), (forward + backward)[commoner]
+        names = np.array(self.names, object)
+        strength = (forward + backward)[commoner]
         frame = pd.DataFrame(
             {
                 "parent": names[parents],
@@ -102,7 +103,8 @@ class EdgeStrength(Immutable, Displayed):
         if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
             raise InvalidInput(f"threshold must be above 0 and at most 1, not {threshold!r}")
         order = np.argsort(self.names)  # Ties go by name, as in `learn_structure`.
-        shares, columns = self._shares[np.ix_(order, order)], np.argsort(order)
+        shares = self._shares[np.ix_(order, order)]
+        columns = np.argsort(order)
         joined = (shares + shares.T).round(12)
         direction = (shares / np.where(joined > 0, joined, 1)).round(12)
         pattern = Pattern(len(shares), undirected=pairs_of(joined >= threshold))
@@ -122,7 +124,9 @@ class EdgeStrength(Immutable, Displayed):
     def _drawn_as(self) -> tuple[PDAG, dict[str, Any]]:
         """The consensus, with arrowheads only where the direction is clear."""
         numbers = {name: number for number, name in enumerate(self.names)}
-        arrows, lines, widths = list[Edge](), list[Edge](), {}
+        arrows = list[Edge]()
+        lines = list[Edge]()
+        widths = {}
         for parent, child in self.consensus().edges:
             a, b = numbers[parent], numbers[child]
             widths[parent, child] = strength = float(self._shares[a, b] + self._shares[b, a])
@@ -175,7 +179,8 @@ def edge_strength(
     cases, columns = sorted_by_name(
         cases_to_learn_from(rows, None, states, bins, continuous, ignore, weights)
     )
-    learner, names = learner_for(cases, True, **options), cases.names
+    learner = learner_for(cases, True, **options)
+    names = cases.names
     replicate = partial(_replicate, cases, learner, settle_seed(seed))
     drawing = cases.nbytes + _BYTES_PER_DRAW * len(cases)
     require_room(cases, drawing, _BYTES_PER_PAIR, "the bootstrap")

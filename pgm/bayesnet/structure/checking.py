@@ -110,7 +110,8 @@ class StructureCheck(Verdict):
 
     def __init__(self, claims: list[Claim], tests: Tests, alpha: float) -> None:
         order = np.lexsort((-tests.statistic, tests.p_values))
-        claims, tests = [claims[i] for i in order], Tests(*(column[order] for column in tests))
+        claims = [claims[i] for i in order]
+        tests = Tests(*(column[order] for column in tests))
         tested = int(np.count_nonzero(tests.informative))
         rivals = np.maximum(tested - np.arange(len(claims)), 1)
         adjusted = np.minimum(np.maximum.accumulate(rivals * tests.p_values), 1)
@@ -193,10 +194,12 @@ def check_structure(
         table, observed, states, *_as_declared(graph, bins, continuous), None, weights
     )
     require_room(cases, workspace_memory(cases), _BYTES_PER_CLAIM / 2, "testing every missing edge")
-    numbers, by_length = cases.numbers, defaultdict[int, list[Claim]](list)
+    numbers = cases.numbers
+    by_length = defaultdict[int, list[Claim]](list)
     for claim in _claims(dag, [name for name in observed if name not in dag.selected]):
         by_length[sum(name in numbers for name in claim)].append(claim)
-    workspace, results = workspace_for(cases), [np.zeros((len(Tests._fields), 0))]
+    workspace = workspace_for(cases)
+    results = [np.zeros((len(Tests._fields), 0))]
     for claims in by_length.values():
         scopes = np.array(
             [[numbers[name] for name in claim if name in numbers] for claim in claims]
@@ -219,7 +222,8 @@ def _as_declared(
 def _claims(dag: DAG, observed: list[str]) -> Iterator[Claim]:
     for position, later in enumerate(observed):
         parents = dag.parents(later)
-        given, suffice = tuple(parents), not dag.selected and parents.isdisjoint(dag.unobserved)
+        given = tuple(parents)
+        suffice = not dag.selected and parents.isdisjoint(dag.unobserved)
         for earlier in observed[:position]:
             if earlier in parents:
                 continue

@@ -29,8 +29,10 @@ def best_tree(
 ) -> Arrows:
     """The Chow-Liu tree, or TAN if there is a target. Constraints may make the tree a forest."""
     require_room(cases, workspace_memory(cases, p_values=False), _BYTES_PER_PAIR, "learning a tree")
-    allowed, required = constraints.allowed.copy(), constraints.required.copy()
-    arrows, given = np.zeros_like(allowed), [] if target is None else [target]
+    allowed = constraints.allowed.copy()
+    required = constraints.required.copy()
+    arrows = np.zeros_like(allowed)
+    given = [] if target is None else [target]
     room = np.full(len(allowed), constraints.most_parents)
     if target is not None:
         arrows[:, target] = allowed[:, target] & (room > required.sum(1) - required[:, target])
@@ -58,7 +60,8 @@ def best_tree(
 
 def _information(cases: Cases, pairs: Arrows, given: list[int]) -> Floats:
     """The mutual information of each marked pair, above the diagonal."""
-    workspace, information = workspace_for(cases, p_values=False), np.zeros(pairs.shape)
+    workspace = workspace_for(cases, p_values=False)
+    information = np.zeros(pairs.shape)
     total = cases.total_weight
     one_case = min(total / len(cases), 1)  # the weight of one, if the weights are only shares
     for a, marked in enumerate(np.triu(pairs)):
@@ -72,8 +75,10 @@ def _information(cases: Cases, pairs: Arrows, given: list[int]) -> Floats:
 
 def _spanning_forest(weights: Floats, root: int) -> Arrows:
     """Prim's algorithm, with the edges pointing away from where it starts."""
-    arrows, outside = np.zeros(weights.shape, np.bool_), np.ones(len(weights), np.bool_)
-    best, nearest = np.full(len(weights), -np.inf), np.zeros(len(weights), np.int64)
+    arrows = np.zeros(weights.shape, np.bool_)
+    outside = np.ones(len(weights), np.bool_)
+    best = np.full(len(weights), -np.inf)
+    nearest = np.zeros(len(weights), np.int64)
     node = root
     for _ in range(len(weights) - 1):
         outside[node] = False
@@ -105,7 +110,8 @@ def _best_arborescence(weights: Floats) -> Arrows:
     edges = np.arange(weights.size).reshape(
         weights.shape
     )  # the edge behind each entry of `weights`
-    group, source = nodes.copy(), np.full(len(nodes), -1)
+    group = nodes.copy()
+    source = np.full(len(nodes), -1)
     waiting, picks = nodes[:-1].tolist(), []
     while waiting:
         cycle = [head := waiting.pop()]
@@ -122,7 +128,8 @@ def _best_arborescence(weights: Floats) -> Arrows:
                 own[head], behind[head] = merged, behind[best, nodes]
             weights[head, head], source[head], group[np.isin(group, cycle)] = -np.inf, -1, head
             waiting.append(head)
-    arrows, entered = np.zeros(weights.shape, np.bool_), np.zeros(len(nodes), np.bool_)
+    arrows = np.zeros(weights.shape, np.bool_)
+    entered = np.zeros(len(nodes), np.bool_)
     for edge, members in reversed(picks):
         if not entered[members].any():
             arrows.flat[edge] = entered[edge // len(nodes)] = True

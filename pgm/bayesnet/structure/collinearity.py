@@ -19,7 +19,8 @@ def require_spread(cases: Cases, ignorable: bool) -> None:
         if not np.any(column[:8] - column[0] > 0) and np.nanmin(column) == np.nanmax(column):
             constant = packed(np.ones(()), np.array([np.nanmin(column)]), np.zeros((1, 1)))
             require_independent((name,), constant, ignorable)
-    names, rows = tuple(cases.values), np.arange(len(cases))
+    names = tuple(cases.values)
+    rows = np.arange(len(cases))
     if len(names) < 2:
         return
     if (has_missing := cases.has_missing & cases.is_continuous).any():

@@ -68,7 +68,8 @@ def counter_for(cases: Cases) -> Counter:
     codes, sizes, rows = cases.codes, cases.sizes, len(cases)
     packed, words, cells = _layout(cases)
     first_state = starts_of(packed)
-    state_rows, cell_rows = _no_rows(first_state[-1], words), _no_rows(cells, words)
+    state_rows = _no_rows(first_state[-1], words)
+    cell_rows = _no_rows(cells, words)
     state_bytes = state_rows.view(np.uint8)
     for column, first, size in zip(codes, first_state.tolist(), packed.tolist(), strict=False):
         for state in range(size):
@@ -196,7 +197,8 @@ def _intersect(some: BitWords, others: BitWords, both: BitWords) -> int:
 @helper
 def _ones(bits: np.uint64) -> int:
     """The number of set bits, in the form that the compiler turns into one instruction."""
-    pairs, nibbles = np.uint64(0x3333333333333333), np.uint64(0x0F0F0F0F0F0F0F0F)
+    pairs = np.uint64(0x3333333333333333)
+    nibbles = np.uint64(0x0F0F0F0F0F0F0F0F)
     bits = bits - ((bits >> np.uint64(1)) & np.uint64(0x5555555555555555))
     bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
     bits = (bits + (bits >> np.uint64(4))) & nibbles

@@ -110,7 +110,8 @@ def _by_counting(cases: Cases, score: Score, constraints: Constraints) -> Parent
 
     def parent_sets(child: int) -> Floats:
         may, must, own = allowed[child], required[child], own_fits[child]
-        tabulate, scores = _score_parent_sets.sized(nodes**2 * 2**nodes), np.empty(2 ** (nodes - 1))
+        tabulate = _score_parent_sets.sized(nodes**2 * 2**nodes)
+        scores = np.empty(2 ** (nodes - 1))
         for span in spans(len(scores), _SETS_AT_ONCE):
             tabulate(score, sizes, child, may, must, fits[0], own, span.start, scores[span])
         return scores
@@ -124,10 +125,12 @@ def _one_by_one(cases: Cases, score: Score, constraints: Constraints) -> ParentS
     require_room(
         cases, climber_memory(cases) + 2**nodes * (4 * nodes + 20), 0, "exact search", _SEARCH
     )
-    climber, work = climber_for(cases, score, constraints, constraints.required), table_work(cases)
+    climber = climber_for(cases, score, constraints, constraints.required)
+    work = table_work(cases)
 
     def parent_sets(child: int) -> Floats:
-        scores, tabulate = np.empty(2 ** (nodes - 1)), _score_families.sized(nodes * work << nodes)
+        scores = np.empty(2 ** (nodes - 1))
+        tabulate = _score_families.sized(nodes * work << nodes)
         for span in spans(len(scores), SLICE_WORK // (4 * work) + 1):
             tabulate(climber, child, span.start, scores[span])
         return scores
@@ -139,7 +142,9 @@ def _one_by_one(cases: Cases, score: Score, constraints: Constraints) -> ParentS
 @helper
 def _score_families(climber: Climber, child: int, first: int, scores: Floats) -> None:
     for place in range(len(scores)):
-        parents, degree, is_allowed = _with_gap_at(first + place, child), 0, True
+        parents = _with_gap_at(first + place, child)
+        degree = 0
+        is_allowed = True
         for node in range(len(climber.degrees)):
             if not parents >> node & 1:
                 is_allowed &= not climber.required[child, node]
@@ -160,12 +165,14 @@ def best_dag(cases: Cases, score: Score, constraints: Constraints) -> Arrows:
     for child in range(nodes):
         best_parents[child] = parent_sets(child)
     _best_of_subsets(best_parents)
-    best, sinks = np.zeros(2**nodes), np.zeros(2**nodes, np.int8)
+    best = np.zeros(2**nodes)
+    sinks = np.zeros(2**nodes, np.int8)
     for span in spans(2**nodes, _SETS_AT_ONCE):
         find = _find_sinks.sized(nodes * 2**nodes)
         find(best_parents, score.tolerance, max(span.start, 1), span.stop, best, sinks)
 
-    arrows, left = np.zeros((nodes, nodes), np.bool_), 2**nodes - 1
+    arrows = np.zeros((nodes, nodes), np.bool_)
+    left = 2**nodes - 1
     sets = np.arange(2 ** (nodes - 1), dtype=np.int32)
     while left:
         child = int(sinks[left])
@@ -207,8 +214,10 @@ def _fit_sets(job: _Job, table: Floats, first: int, fits: Floats) -> None:
     """
     score, codes, weights, sizes, multiples, most_axes, _ = job
     nodes, rows = codes.shape
-    places, held = np.zeros((nodes + 1, rows), np.uint32), np.full(nodes + 1, -1)
-    counts, tally = np.empty(rows), np.zeros(_SMALL_COUNTS, np.int64)
+    places = np.zeros((nodes + 1, rows), np.uint32)
+    held = np.full(nodes + 1, -1)
+    counts = np.empty(rows)
+    tally = np.zeros(_SMALL_COUNTS, np.int64)
     for members in range(first, first + fits.shape[1]):
         axes, cells = 0, 1
         for node in range(nodes - 1, -1, -1):
@@ -223,7 +232,8 @@ def _fit_sets(job: _Job, table: Floats, first: int, fits: Floats) -> None:
         else:
             large = _tally_cells(places[axes], weights, table[:cells], tally, counts)
             for kind in range(len(multiples)):
-                prior, total = multiples[kind] * cell_prior(score, cells), 0.0
+                prior = multiples[kind] * cell_prior(score, cells)
+                total = 0.0
                 for found in counts[:large]:
                     total += term(found, prior)
                 for small in range(1, _SMALL_COUNTS):
@@ -270,7 +280,8 @@ def _score_parent_sets(
     scores: Floats,
 ) -> None:
     for place in range(len(scores)):
-        parents, scores[place] = _with_gap_at(first + place, child), -np.inf
+        parents = _with_gap_at(first + place, child)
+        scores[place] = -np.inf
         fit = family_fits[parents | (1 << child)]
         if fit > -np.inf and not parents & ~allowed and not required & ~parents:
             rows, edges = 1, 0

@@ -56,7 +56,8 @@ def redraw(
     }
     for _ in range(sweeps):
         for node, own in holding.items():
-            rows, work = np.flatnonzero(~observed[node]), len(own) * (20 + int(tables.sizes[node]))
+            rows = np.flatnonzero(~observed[node])
+            work = len(own) * (20 + int(tables.sizes[node]))
             for span in spans(len(rows), min(_DRAWS_AT_ONCE, SLICE_WORK // work + 1)):
                 uniforms = rng.random(span.stop - span.start)
                 _draw.sized(work * len(rows))(tables, node, own, rows[span], uniforms)

@@ -122,8 +122,10 @@ def scopes_with(x: int, ys: Ints, given: Sequence[int] = ()) -> Ints:
 
 def run_tests(workspace: Workspace, scopes: Ints) -> Tests:
     """Test each row of `scopes`: X, Y, then Z. Rows that begin alike should be adjacent."""
-    tests, done = Tests(*np.zeros((len(Tests._fields), len(scopes)))), 0
-    rows, scopes = workspace.orders.shape[1], np.ascontiguousarray(scopes)
+    tests = Tests(*np.zeros((len(Tests._fields), len(scopes))))
+    done = 0
+    rows = workspace.orders.shape[1]
+    scopes = np.ascontiguousarray(scopes)
     while done < len(scopes):
         done = _test_each.sized(len(scopes) * (4 * rows + 1000))(workspace, scopes, tests, done)
     return tests
@@ -188,14 +190,17 @@ def _test_sorted_rows(workspace: Workspace, scope: Ints, tests: Tests, test: int
     found = sort_rows(codes, workspace.counter.sizes, scope, workspace.orders, workspace.tally)
     order, xs, ys, start = workspace.orders[0, :found], codes[scope[0]], codes[scope[1]], 0
     while start < found:
-        stratum, total = order[start : run_end(codes, scope[2:], order, start)], 0.0
+        stratum = order[start : run_end(codes, scope[2:], order, start)]
+        total = 0.0
         start += len(stratum)
         for row in stratum:
             weight = weights[row] if len(weights) else 1.0
             total += _add_to_margins(margins, xs[row], ys[row], weight)
         place = 0
         while place < len(stratum):
-            end, x, y = run_end(codes, scope[:2], stratum, place), 0, 0
+            end = run_end(codes, scope[:2], stratum, place)
+            x = 0
+            y = 0
             weight = 0.0
             for row in stratum[place:end]:
                 weight += weights[row] if len(weights) else 1.0
@@ -225,7 +230,9 @@ def _close_stratum(
     workspace: Workspace, scope: Ints, total: float, tests: Tests, test: int
 ) -> None:
     """Add what the stratum would give under independence, and empty the margins."""
-    margins, sizes, whole = workspace.margins, workspace.counter.sizes, max(np.rint(total), 2.0)
+    margins = workspace.margins
+    sizes = workspace.counter.sizes
+    whole = max(np.rint(total), 2.0)
     xs = margins[2, : _take_margin(margins[0, : sizes[scope[0]]], whole, margins[2])]
     ys = margins[3, : _take_margin(margins[1, : sizes[scope[1]]], whole, margins[3])]
     tests.cases[test] += total

@@ -148,7 +148,8 @@ def climb(climber: Climber, candidates: Ragged) -> bool:
 @helper
 def _make_best_move(climber: Climber, candidates: Ragged, child: int) -> bool:
     """Find a node's best move. False if the slice of work ran out, and the offer is paused."""
-    now, tolerance = score_toggled(climber, child, NOBODY), climber.score.tolerance
+    now = score_toggled(climber, child, NOBODY)
+    tolerance = climber.score.tolerance
     has_room, rank = climber.degrees[child] < climber.parents.shape[1], climber.ranks[child]
     best, partner, first, work = 0.0, NOBODY, candidates.starts[child], climber.counter.work
     if climber.paused[0] != NOBODY:

@@ -131,7 +131,8 @@ def learn_structure(
         tiers=tiers,
         max_parents=max_parents,
     )
-    arrows, names = learner.learn(cases, settle_seed(seed)), cases.names
+    arrows = learner.learn(cases, settle_seed(seed))
+    names = cases.names
     return as_dag(arrows[np.ix_(columns, columns)], [names[number] for number in columns])
 
 

@@ -27,7 +27,8 @@ def redrawn(filled: Cases, observed: Flags, arrows: Arrows, rng: np.random.Gener
     """The table with each gap drawn from its exact posterior, in the network that it now fits."""
     if filled.has_missing.any():
         return filled_roughly(filled, [], [], 0, rng)
-    variables, families = list(map(as_meant, filled.variables)), []
+    variables = list(map(as_meant, filled.variables))
+    families = []
     for child, parents in zip(variables, _with_spouses(filled, arrows), strict=True):
         shape = blank_distribution(child, [variables[parent] for parent in np.flatnonzero(parents)])
         families.append(Family(shape, no_cases(shape)))
@@ -55,7 +56,8 @@ def _with_spouses(cases: Cases, arrows: Arrows) -> Arrows:
 
 def edge_gains(score: Score, filled: Cases, observed: Flags, family: Ints, parents: Ints) -> Floats:
     """What each of these parents adds to the score, on the rows that observe it and the child."""
-    gains, members = [], replace(filled.only(family.tolist()), index=None)
+    gains = []
+    members = replace(filled.only(family.tolist()), index=None)
     for parent in parents:
         rows = members.take(observed[family[0]] & observed[parent])
         places = list(range(len(family)))

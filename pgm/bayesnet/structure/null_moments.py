@@ -107,9 +107,12 @@ def _residual_variance(xs: Floats, ys: Floats, total: float, spreads: Floats) ->
     """
     variance = everything = 0.0
     for x in range(len(xs)):
-        odds, across, alone = _pair_odds(xs[x], total), 0.0, 0.0
+        odds = _pair_odds(xs[x], total)
+        across = 0.0
+        alone = 0.0
         for y in range(len(ys)):
-            spread, other = spreads[x * len(ys) + y], _pair_odds(ys[y], total)
+            spread = spreads[x * len(ys) + y]
+            other = _pair_odds(ys[y], total)
             across += other * spread
             alone += (1 - other**2) * spread**2
         variance += (1 - odds**2) * (across**2 + alone)

@@ -48,7 +48,9 @@ def search_orders(
     order = Order(first.copy(), first.argsort(), np.zeros(count), *saved)
     run = _improve.sized(12 * sweeps * count * count * family_work)
     for sweep in range(sweeps + 1):
-        turns, keys, done = rng.permutation(count), rng.bit_generator.random_raw(count), 0
+        turns = rng.permutation(count)
+        keys = rng.bit_generator.random_raw(count)
+        done = 0
         while done < count:
             work[0] = 0
             done = run(climber, order, turns, keys, done, sweep > 0)

@@ -82,5 +82,6 @@ def _by_states(
             squares[whole + cell] += squares[own + cell]
         ranks += partial_out(regressor, own, side, 0, side - 1)
         after += squares[own + cells - 1]
-    cases, rank = squares[whole], partial_out(regressor, whole, side, 0, side - 1)
+    cases = squares[whole]
+    rank = partial_out(regressor, whole, side, 0, side - 1)
     return cases, rank, squares[whole + cells - 1], max(ranks - rank, 0), after

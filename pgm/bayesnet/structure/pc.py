@@ -55,7 +55,8 @@ class _Separators:
     """The best separator found so far for each pair, lower number first, and its p-value."""
 
     def __init__(self, cases: Cases, alpha: float) -> None:
-        self._workspace, self._alpha = workspace_for(cases), alpha
+        self._workspace = workspace_for(cases)
+        self._alpha = alpha
         self._is_continuous = cases.is_continuous
         self.p_values = np.zeros((len(cases.variables),) * 2)
         self.sets: dict[Pair, list[int]] = {}
@@ -122,7 +123,8 @@ def pc_stable(cases: Cases, constraints: Constraints, alpha: float) -> Arrows:
     """One DAG of the class that the tests point to."""
     allowed, required, most_parents = constraints
     require_room(cases, workspace_memory(cases), _BYTES_PER_PAIR, "PC")
-    separators, fixed = _Separators(cases, alpha), required | required.T
+    separators = _Separators(cases, alpha)
+    fixed = required | required.T
     dependent = separators.try_alone((allowed | allowed.T) & ~fixed)
     edges_left = np.count_nonzero(dependent)
     room = workspace_memory(cases) + _BYTES_PER_EDGE * edges_left

@@ -63,14 +63,16 @@ def regressor_for(cases: Cases, work: Ints) -> Regressor | None:
     is_continuous, weights = cases.is_continuous, cases.weights
     names = [name for name, own in zip(cases.names, is_continuous, strict=True) if own]
     require_memory(2 * cases.nbytes + 24 * len(names) ** 2, "the covariances of the columns")
-    values, has_missing = np.empty((len(names), len(cases))), cases.has_missing
+    values = np.empty((len(names), len(cases)))
+    has_missing = cases.has_missing
     totals = np.full(len(names), cases.total_weight)
     for slot, (name, has_gaps) in enumerate(zip(names, has_missing[is_continuous], strict=True)):
         column = cases.values[name]
         if has_gaps:
             seen = ~np.isnan(column)
             shares = seen if weights is None else seen * weights
-            column, totals[slot] = np.where(seen, column, 0), shares.sum()
+            column = np.where(seen, column, 0)
+            totals[slot] = shares.sum()
             values[slot] = (column - column @ shares / (totals[slot] or 1)) * seen
         else:
             mean = column.sum() if weights is None else column @ weights
@@ -225,7 +227,8 @@ def family_fit(regressor: Regressor, family: Ints) -> tuple[float, int]:
     if not strata and members < len(regressor.cholesky) and _are_complete(regressor, members + 1):
         residual = _residual_from_scatter(regressor, members)
         return _stratum_fit(regressor.total, residual, side, overall), side
-    count, total = tabulate(regressor, members + 1, strata), 0.0
+    count = tabulate(regressor, members + 1, strata)
+    total = 0.0
     for start in range(0, count * side * side, side * side):
         cases = regressor.squares[start]
         if cases > 0:

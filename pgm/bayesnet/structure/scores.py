@@ -55,7 +55,8 @@ class Score(NamedTuple):
 
 def score_for(cases: Cases, name: str | None, equivalent_sample_size: float | None) -> Score:
     """The score that the user named, checked."""
-    is_default, name = name is None, "sparse_aic" if name is None else plain_text(name)
+    is_default = name is None
+    name = "sparse_aic" if name is None else plain_text(name)
     if cases.values and name in ("bdeu", "k2"):
         raise InvalidInput(
             f"the score {name!r} is for discrete variables, and {min(cases.values)} is continuous",
@@ -75,7 +76,8 @@ def score_for(cases: Cases, name: str | None, equivalent_sample_size: float | No
     total = max(cases.total_weight, 1.0)
     plain = Score(tolerance=_TOLERANCE_PER_CASE * total)
     per_edge = math.log(len(cases.variables)) + math.log(total) / 4
-    bic, others = plain._replace(per_parameter=math.log(total) / 2), len(cases.variables) - 1
+    bic = plain._replace(per_parameter=math.log(total) / 2)
+    others = len(cases.variables) - 1
     scores = {
         "sparse_bic": bic._replace(per_edge=math.log(max(others / _NEIGHBOURS - 1, 1))),
         "sparse_aic": plain._replace(per_parameter=1.0, per_edge=per_edge),
@@ -112,7 +114,8 @@ def regression_score(score: Score, regressor: Regressor, family: Ints) -> float:
 @kernel
 def table_score(score: Score, counts: Floats, states: int, parents: int) -> float:
     """The score of a family from its counts: flat, with the child's states running slowest."""
-    rows, prior = len(counts) // states, cell_prior(score, len(counts))
+    rows = len(counts) // states
+    prior = cell_prior(score, len(counts))
     total = -price(score, rows, states, parents)
     for row in range(rows):
         in_row = 0.0

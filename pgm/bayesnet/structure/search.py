@@ -79,11 +79,15 @@ def search(
     With `by_orders`, a search over orders comes first, and leaves less for the patches to do.
     """
     require_room(cases, climber_memory(cases), _BYTES_PER_PAIR, "searching for a graph")
-    climber, rng = climber_for(cases, score, constraints, start), generator(seed)
-    nodes, rounds = len(cases.variables), (1 if by_orders else _ROUNDS_PER_EFFORT) * effort
+    climber = climber_for(cases, score, constraints, start)
+    rng = generator(seed)
+    nodes = len(cases.variables)
+    rounds = (1 if by_orders else _ROUNDS_PER_EFFORT) * effort
     sweeps = _SWEEPS_PER_EFFORT * effort * by_orders
-    everyone, work = _lists(constraints.allowed), climber.counter.work
-    patch_work, move_work = _TABLES_PER_PATCH * table_work(cases), nodes * table_work(cases)
+    everyone = _lists(constraints.allowed)
+    work = climber.counter.work
+    patch_work = _TABLES_PER_PATCH * table_work(cases)
+    move_work = nodes * table_work(cases)
 
     def climb_from(woken: Ints) -> Arrows:
         """Climb over all edges. Ties go by a random order."""
@@ -103,11 +107,13 @@ def search(
         arrows = climb_from(np.arange(nodes))
         progress.advance()
         for _ in range(rounds):
-            nearby, patches = _nearby(arrows, rng), _new_round(climber, rng)
+            nearby = _nearby(arrows, rng)
+            patches = _new_round(climber, rng)
             done, total = 0, len(patches.centres)
             while done < total:
                 work[0] = 0
-                before, done = done, _rebuild.sized(total * patch_work)(climber, nearby, patches)
+                before = done
+                done = _rebuild.sized(total * patch_work)(climber, nearby, patches)
                 progress.advance((done - before) / total)
             arrows = climb_from(np.flatnonzero((arrows != arrows_of(climber)).any(axis=1)))
         # A move can open the way for a node that it did not wake.
@@ -191,7 +197,8 @@ def _grow_patch(climber: Climber, nearby: Ragged, centre: int, key: np.uint64, p
     patch[0], climber.ranks[centre], size, draws = centre, 1, 1, 2
     wanted = 2 + int(random_uniform(key, 1) * (len(patch) - 1))
     for _ in range(2 * wanted):
-        node, choices = patch[int(random_uniform(key, draws) * size)], 0
+        node = patch[int(random_uniform(key, draws) * size)]
+        choices = 0
         for slot in range(nearby.starts[node], nearby.starts[node + 1]):
             other = nearby.items[slot]
             joined = has_edge(climber, node, other) or has_edge(climber, other, node)

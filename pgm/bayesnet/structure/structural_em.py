@@ -44,7 +44,9 @@ def structural_em(
     held = cases.nbytes + filled.codes.size
     require_room(filled, held + filled.nbytes + 16 * len(filled), 0, FILLING)
     filled = replace(filled, codes=filled.codes.copy())
-    observed, rng, arrows = filled.codes >= 0, generator(seed, 1), np.zeros_like(required)
+    observed = filled.codes >= 0
+    rng = generator(seed, 1)
+    arrows = np.zeros_like(required)
     with (
         within(room_beside(held, FILLING)),
         Progress("filling missing values", _ROUNDS) as progress,
@@ -79,7 +81,9 @@ def _drop_unsupported(
     arrows: Arrows, required: Arrows, filled: Cases, observed: Flags, score: Score
 ) -> None:
     """Remove, weakest first, the edges that the rows with both ends observed do not support."""
-    sizes, is_continuous, incomplete = filled.sizes, filled.is_continuous, ~observed.all(axis=1)
+    sizes = filled.sizes
+    is_continuous = filled.is_continuous
+    incomplete = ~observed.all(axis=1)
     weights = filled.row_weights
     # Only a family that has drawn values is in doubt.
     for child in np.flatnonzero(incomplete | arrows[:, incomplete].any(axis=1)).tolist():
@@ -109,14 +113,17 @@ def _edge_gains(
     child, cells = family[0], 1
     for member in family:
         cells *= sizes[member]
-    gains, seen, scope = np.empty(len(parents)), np.empty(len(weights)), family.copy()
+    gains = np.empty(len(parents))
+    seen = np.empty(len(weights))
+    scope = family.copy()
     for slot, parent in enumerate(parents):
         for row in range(len(weights)):
             seen[row] = weights[row] * (observed[child, row] & observed[parent, row])
         for axis, member in enumerate(family):
             scope[axis] = family[-1] if member == parent else member
         scope[-1] = parent
-        counts, without = np.zeros(cells), np.zeros(cells // sizes[parent])
+        counts = np.zeros(cells)
+        without = np.zeros(cells // sizes[parent])
         count_family(codes, sizes, seen, scope, counts)
         for cell in range(cells):
             without[cell // sizes[parent]] += counts[cell]

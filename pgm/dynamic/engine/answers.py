@@ -63,7 +63,8 @@ def answer(
     slices: Slices, sequences: Sequences, task: Task, targets: Collection[int] = ()
 ) -> Answer:
     """Blocks of whole sequences run on the executor."""
-    targets, blocks = sequences.incomplete.intersection(targets), sequences.blocks
+    targets = sequences.incomplete.intersection(targets)
+    blocks = sequences.blocks
     if len(blocks) == 1:
         return answer_block(slices, task, targets, blocks[0])
     _require_room(slices, targets, len(sequences), task, copies=2)
@@ -160,7 +161,9 @@ def answer_block(
 def _solve_chains(
     slices: Slices, sequences: Sequences, task: Task, terms: Sequence[Term], probes: set[Scope]
 ) -> _Chains:
-    found, logs, count = _Chains(np.empty(0), {}, {}, {}), [], len(slices.variables)
+    found = _Chains(np.empty(0), {}, {}, {})
+    logs = []
+    count = len(slices.variables)
     for number, term in enumerate(terms):
         if not term.scope:
             logs.append(term.logs[:, 0].take(term.picks))

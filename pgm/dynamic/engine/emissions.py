@@ -54,7 +54,8 @@ class Emission:
 
     def _put_log_densities(self, logs: Floats) -> None:
         child, steps = self._family.scope[-1], self._steps
-        values, (means, sds) = self._sequences.values(child)[steps], self._means_and_sds(steps)
+        values = self._sequences.values(child)[steps]
+        means, sds = self._means_and_sds(steps)
         if isinstance(self._family.distribution, Poisson):
             with np.errstate(over="ignore", invalid="ignore"):
                 powers = np.where(values > 0, values * log_of(means), 0.0)
@@ -90,7 +91,8 @@ def _gaussian_logs(
     A width is √2 sds, and a peak is the log density at the mean.
     """
     for step in range(len(values)):
-        mean_row, sd_row = min(step, len(means) - 1), min(step, len(widths) - 1)
+        mean_row = min(step, len(means) - 1)
+        sd_row = min(step, len(widths) - 1)
         for state in range(logs.shape[1]):
             distance = (values[step] - means[mean_row, state]) / widths[sd_row, state]
             logs[step, state] = peaks[sd_row, state] - distance * distance

@@ -117,12 +117,14 @@ def _joint_picks(terms: Sequence[Term], steps: int) -> tuple[Picks, list[Array]]
             picks = np.arange(steps, dtype=np.int32)
             continue
         if count * before <= 4 and steps > _LONG:  # It is not worth finding which of these occur.
-            used, picks = np.arange(count * before), picks * np.int32(count) + term.picks
+            used = np.arange(count * before)
+            picks = picks * np.int32(count) + term.picks
         elif count * before <= 4 * steps:
             keys = picks * np.int32(count) + term.picks
             occurs = np.zeros(count * before, np.bool_)
             occurs[keys] = True
-            used, picks = occurs.nonzero()[0], (occurs.cumsum(dtype=np.int32) - 1).take(keys)
+            used = occurs.nonzero()[0]
+            picks = (occurs.cumsum(dtype=np.int32) - 1).take(keys)
         else:
             used, found = np.unique(picks * np.int64(count) + term.picks, return_inverse=True)
             picks = found.astype(np.int32)
@@ -137,11 +139,13 @@ def _multiplied(
     if len(terms) == 1 and terms[0].scope == scope and scope[0] >= 0:
         return terms[0].logs
     # Adding along the two slices' joint states is quicker than along many short axes.
-    before, now = tuple(v for v in scope if v < 0), tuple(v for v in scope if v >= 0)
+    before = tuple(v for v in scope if v < 0)
+    now = tuple(v for v in scope if v >= 0)
     shape = [math.prod(sizes[v] for v in part) for part in (before, now)]
     logs = np.zeros((len(rows[0]) if rows else 1, *shape))
     for term, own in zip(terms, rows, strict=True):
-        left, right = tuple(v for v in term.scope if v < 0), tuple(v for v in term.scope if v >= 0)
+        left = tuple(v for v in term.scope if v < 0)
+        right = tuple(v for v in term.scope if v >= 0)
         tables = term.logs[own].reshape(len(own), math.prod(sizes[v] for v in left), -1)
         tables = tables if right == now else tables.take(states_within(right, now, sizes), axis=2)
         logs += tables.take(states_within(left, before, sizes), axis=1) if left else tables
@@ -179,7 +183,8 @@ def _version_of(sweep: Kernel[..., Any], unrolled: Unrolled) -> Kernel[..., Any]
 def _run(sweep: Kernel[..., Any], label: str, tables: Tables, count: int, *arrays: Any) -> bool:
     """Sweep over so many steps, a span at a time. False if the sweep gives up."""
     size = tables.emissions.shape[1]
-    unrolled, work = FOUR_STATES if size == len(FOUR_STATES) else (), size * (size + 10) + 20
+    unrolled = FOUR_STATES if size == len(FOUR_STATES) else ()
+    work = size * (size + 10) + 20
     for span in slices_of_work(count, work / 4, label, reverse=sweep is backward):
         run = _version_of(sweep, unrolled).sized(count * work)
         if run(unrolled, tables, *arrays, span.start, span.stop) is False:
@@ -190,7 +195,8 @@ def _run(sweep: Kernel[..., Any], label: str, tables: Tables, count: int, *array
 def _forward_backward(chain: Chain, moves: _Product, evidence: _Product) -> Solution | None:
     """The counts are those of the two products."""
     sequences, task, size = chain.sequences, chain.task, evidence.logs.shape[1]
-    count, steps = len(sequences), Steps(moves.picks, evidence.picks, sequences.numbering)
+    count = len(sequences)
+    steps = Steps(moves.picks, evidence.picks, sequences.numbering)
     move_logs = moves.logs.reshape(-1, size, size)
     emission_logs, maxima = subtract_maxima(evidence.logs)
     possible = Possible(move_logs > -np.inf, emission_logs > -np.inf)
@@ -239,7 +245,8 @@ def _best_path(chain: Chain, moves: _Product, evidence: _Product) -> Solution | 
         _padded(subtract_maxima(evidence.logs)[0], -np.inf),
     )
     width = logs.emissions.shape[1]
-    scores, pointers = np.zeros((2, width)), np.empty((count, width), np.int16)
+    scores = np.zeros((2, width))
+    pointers = np.empty((count, width), np.int16)
     is_possible = _run(viterbi, "Finding the best path", logs, count, steps, scores, pointers)
     if not is_possible or scores[0].max() == -np.inf:
         return None

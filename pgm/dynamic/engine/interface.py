@@ -51,7 +51,8 @@ def work_of_a_slice(chain: Chain) -> float:
 def solve_by_slices(chain: Chain) -> Solution:
     """Run the planned slice over all the steps."""
     steps, task, sizes = len(chain.sequences), chain.task, chain.sizes
-    plan, size = _plan(*_shape_of(chain)), math.prod(sizes[v] for v in chain.carried)
+    plan = _plan(*_shape_of(chain))
+    size = math.prod(sizes[v] for v in chain.carried)
     looks_back = task not in ("score", "filter")
     stored = steps if looks_back else 1
     probe_cells = [math.prod(sizes[v] for v in scope) for scope in chain.probes]
@@ -64,7 +65,8 @@ def solve_by_slices(chain: Chain) -> Solution:
         SMALLER_INTERFACE,
         SHORTER,
     )
-    same, probes = np.zeros(steps, np.int32), zip(chain.probes, probe_cells, strict=True)
+    same = np.zeros(steps, np.int32)
+    probes = zip(chain.probes, probe_cells, strict=True)
     terms = [*chain.terms, *(Term(scope, np.zeros((1, cells)), same) for scope, cells in probes)]
     stacks = Stacks(
         np.concatenate([term.logs.ravel() for term in terms]),
@@ -73,7 +75,8 @@ def solve_by_slices(chain: Chain) -> Solution:
         chain.sequences.numbering,
     )
     own = _new_slice(plan, [*(term.logs.shape[1] for term in terms), size], task == "path")
-    closing, totals = np.zeros((chain.sequences.count, size)), np.zeros(steps)
+    closing = np.zeros((chain.sequences.count, size))
+    totals = np.zeros(steps)
     tallies, sums = _new_tallies(chain, probe_cells, len(own.states))
     shared = own, stacks, Messages(np.zeros((stored, size)), closing, totals), tallies
 
@@ -89,8 +92,10 @@ def solve_by_slices(chain: Chain) -> Solution:
 
 
 def _new_slice(plan: EliminationPlan, table_cells: list[int], maximise: bool) -> Slice:
-    buckets, value_starts = plan.buckets, starts_of(table_cells)
-    values, state_starts = np.zeros(value_starts[-1]), starts_of(buckets.sizes)
+    buckets = plan.buckets
+    value_starts = starts_of(table_cells)
+    values = np.zeros(value_starts[-1])
+    state_starts = starts_of(buckets.sizes)
     tables = Tables(buckets.sizes, buckets.scope_starts, buckets.scopes, value_starts, values)
     marginals = np.zeros(state_starts[-1] + 1)
     return Slice(

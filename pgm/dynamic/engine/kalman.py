@@ -98,7 +98,9 @@ def filter_steps(
     after its last. Their final entry holds the belief from one call to the next.
     """
     count, size, array = series.values.shape[1], len(systems.carried), rotation.array
-    mean, root, sds = means[-1], roots[-1], np.zeros(count)
+    mean = means[-1]
+    root = roots[-1]
+    sds = np.zeros(count)
     used, seen, constant, is_settled = 0, 0, 0.0, False
     for step in range(start, stop):
         system, values = series.systems[step], series.values[step]
@@ -148,7 +150,9 @@ def smooth_steps(
     are `weights`, each step adds so much of the covariance of (z, x) to its system's sum.
     """
     count, size, array = series.values.shape[1], len(systems.carried), rotation.array
-    smoothed, sds, earlier = np.zeros(array.shape), np.zeros(count), np.zeros(size)
+    smoothed = np.zeros(array.shape)
+    sds = np.zeros(count)
+    earlier = np.zeros(size)
     covariance = np.zeros(array.shape)
     loaded, seen, is_settled = -1, 0, False
     for step in range(stop - 1, start - 1, -1):

@@ -67,15 +67,18 @@ class Linked:
             examples, systems = distinct_rows(choices)
             choices = choices[:, examples]
         else:
-            choices, systems = np.array([[0, 1]]), is_first.astype(np.int64)
+            choices = np.array([[0, 1]])
+            systems = is_first.astype(np.int64)
         regimes = Regimes(choices[0] > 0, dict(zip(inputs, choices[1:], strict=True)))
-        codes, repeats = sequences.cases.codes[list(self.children)], sequences.numbering < 0
+        codes = sequences.cases.codes[list(self.children)]
+        repeats = sequences.numbering < 0
         repeats[1:] &= (systems[1:] == systems[:-1]) & (codes[:, 1:] == codes[:, :-1]).all(axis=0)
         values = np.ascontiguousarray(np.array(list(map(sequences.values, self.children))).T)
         return Series(values, systems.astype(np.int32), repeats, sequences.numbering), regimes
 
     def _run(self, regimes: Regimes, smoothing: bool, weights: Floats | None = None) -> Run:
-        families, children = list(self._families.values()), list(self.children)
+        families = list(self._families.values())
+        children = list(self.children)
         systems = systems_of(families, children, self._previous, list(self.carried), regimes)
         return run_kalman(systems, self._series, self._opening, smoothing, weights)
 
@@ -167,7 +170,8 @@ def _family_moments(
     weights: Floats,
 ) -> Floats:
     """The moments of the smoothed means, with the smoothed covariances added to their scatter."""
-    shape, holds = family.distribution.numbers.shape[:-1], regimes.holding(family)
+    shape = family.distribution.numbers.shape[:-1]
+    holds = regimes.holding(family)
     rows = np.zeros(len(holds), np.int64)
     rows[holds] = np.ravel_multi_index(regimes.rows(family, holds), shape) if shape else 0
     steps = holds[systems]

@@ -126,8 +126,11 @@ def backward(
         if step + 1 == len(totals) or steps.numbering[step + 1] >= 0:
             for state in range(size):
                 message[state] = 1.0
-        matrix, vector = _at(steps.transitions[step]), _at(steps.emissions[step])
-        now, emission, scale = posteriors[_at(step)], transposed.emissions[vector], 1 / totals[step]
+        matrix = _at(steps.transitions[step])
+        vector = _at(steps.emissions[step])
+        now = posteriors[_at(step)]
+        emission = transposed.emissions[vector]
+        scale = 1 / totals[step]
         for state in range(size):
             weight = emission[state] * scale if now[state] > 0 else 0.0
             weighted[state], now[state] = weight * message[state], now[state] * message[state]
@@ -162,7 +165,9 @@ def viterbi(
     scores, best = carried[0], carried[1]
     size = len(unrolled) or len(scores)
     for step in range(start, stop):
-        top, is_first, own = -np.inf, steps.numbering[step] >= 0, pointers[_at(step)]
+        top = -np.inf
+        is_first = steps.numbering[step] >= 0
+        own = pointers[_at(step)]
         for state in range(size):
             top = max(top, scores[state])
         if top == -np.inf:
@@ -176,7 +181,8 @@ def viterbi(
                 best[state], own[state] = matrix[0, state], end
         else:
             _best_times(unrolled, scores, matrix, best, own)
-        emission, shift = logs.emissions[_at(steps.emissions[step])], 0.0 if is_first else top
+        emission = logs.emissions[_at(steps.emissions[step])]
+        shift = 0.0 if is_first else top
         for state in range(size):
             scores[state] = best[state] + (emission[state] - shift)
     return True

@@ -100,7 +100,8 @@ def sweep(
         in_logs = len(tallies.path) > 0
         status = _eliminate(own, stacks, messages, step, in_logs)
         if status == OUT_OF_RANGE:
-            in_logs, status = True, _eliminate(own, stacks, messages, step, True)
+            in_logs = True
+            status = _eliminate(own, stacks, messages, step, True)
         if status == ALL_ZERO:
             messages.totals[step] = -np.inf
             return False

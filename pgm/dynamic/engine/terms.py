@@ -108,7 +108,8 @@ def with_ones(logs: Floats) -> Floats:
 
 def subtract_maxima(logs: Floats, overwrite: bool = False) -> tuple[Floats, Floats]:
     """Each table less its largest log, and those logs."""
-    shifted, maxima = logs if overwrite else np.empty(logs.shape), np.empty(len(logs))
+    shifted = logs if overwrite else np.empty(logs.shape)
+    maxima = np.empty(len(logs))
     _subtract_maxima.sized(2 * logs.size)(np.ascontiguousarray(logs), shifted, maxima)
     return shifted, maxima
 

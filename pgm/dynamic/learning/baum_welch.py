@@ -82,7 +82,9 @@ def baum_welch(
     start: Sequence[Distribution] | None = None,
 ) -> Learned:
     """The best peak that EM finds from `start`, if there is one, and from guesses."""
-    variables, steps, hidden = slices.variables, len(sequences), seldom_observed(sequences)
+    variables = slices.variables
+    steps = len(sequences)
+    hidden = seldom_observed(sequences)
     before = {v.previous.name: units[v.name] for v in variables if v.name in units}
     problem = MixedProblem(
         families, partial(expectation, slices, sequences), steps, {**units, **before}

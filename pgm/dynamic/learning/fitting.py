@@ -63,10 +63,12 @@ def fit(
     rows: Rows, dag: DAG, columns: Columns, sample_size: float | None, search: Search
 ) -> Learned:
     """See `DynamicNet.fit`."""
-    search, parents = search.checked(), parents_by_name(dag)
+    search = search.checked()
+    parents = parents_by_name(dag)
     counts = [known_name(name, parents) for name in as_names(columns.poisson, "poisson")]
     sequences = _read(rows, list(parents), columns, counts)
-    units, hidden = units_of(sequences.cases), seldom_observed(sequences)
+    units = units_of(sequences.cases)
+    hidden = seldom_observed(sequences)
     unseen = [v for v in hidden if sequences.codes(v).max() < 0]
     slices, kept = _blank_slices(parents, sequences, counts, units)
     _require_observed_effects(slices, unseen)

@@ -15,7 +15,8 @@ def paired(sequences: Sequences) -> Cases:
     """Each row beside the one before it. Before the first row of a sequence, all is missing."""
     cases, firsts = sequences.cases, sequences.starts[:-1]
     earlier = tuple(as_discrete(as_meant(variable).previous) for variable in cases.variables)
-    codes, values = np.roll(cases.codes, 1, axis=1), dict(cases.values)
+    codes = np.roll(cases.codes, 1, axis=1)
+    values = dict(cases.values)
     codes[:, firsts] = UNOBSERVED
     for now, before in zip(cases.variables, earlier, strict=True):
         if now.name in cases.values:

@@ -37,7 +37,8 @@ def random_starts(
 ) -> Iterator[list[Distribution]]:
     """Starts without end. `hidden` are the variables that few steps observe, or none."""
     steps = _some_steps(sequences, hidden, rng)
-    cases, size = sequences.cases.take(steps), len(slices.variables)
+    cases = sequences.cases.take(steps)
+    size = len(slices.variables)
     breaks = (sequences.numbering[steps] >= 0) | (np.diff(steps, prepend=-2) > 1)
     starts = np.append(np.flatnonzero(breaks), len(steps))
     scopes = [[v % size for v in family.scope] for family in slices.families]
@@ -65,7 +66,9 @@ def _with_averages(
     cases: Cases, scopes: list[list[int]], hidden: list[int], window: int
 ) -> tuple[Cases, list[list[int]]]:
     """More columns with moving averages, and scopes that have them in place of their variables."""
-    matrix, added, standing_for = cases.matrix(), list[Floats](), {v: [v] for v in hidden}
+    matrix = cases.matrix()
+    added = list[Floats]()
+    standing_for = {v: [v] for v in hidden}
     for number in sorted(set(range(len(cases.variables))).difference(hidden)):
         column, known = matrix[:, number], cases.codes[number] >= 0
         states = range(min(len(cases.variables[number]), _MOST_STATES_AVERAGED))

@@ -15,7 +15,8 @@ from pgm.formats.native.record import Fields, Record
 
 def continuous_fields(distribution: ContinuousDistribution) -> Fields:
     """Its variables, and its numbers with an axis for each discrete parent."""
-    numbers, names = distribution.numbers, list(distribution.names)
+    numbers = distribution.numbers
+    names = list(distribution.names)
     if isinstance(distribution, Poisson):
         return {"kind": "Poisson", "variables": names, "rate": numbers[..., 0]}
     return {

@@ -60,7 +60,8 @@ def _node(record: Record, variables: Mapping[str, Variable]) -> Node:
         return Decision(variables[record.get("name", str)], record.names("knows"))
     if kind == "Utility":
         parents = [variables[name] for name in record.names("parents")]
-        name, title = record.get("name", str), record.get("title", str, "")
+        name = record.get("name", str)
+        title = record.get("title", str, "")
         return Utility(name, record.array("values"), parents, title=title)
     if not isinstance(cpt := factor_from(record, variables), CPT):
         raise record.error("kind", "that of a CPT, a decision or a utility")

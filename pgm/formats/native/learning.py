@@ -40,12 +40,14 @@ def learning_fields(fitting: Fitting, provenance: Provenance) -> Fields:
 
 def fitting_from(record: Record) -> Fitting:
     """The record of how a model was learned."""
-    method, history = record.get("method", str), record.array("history")
+    method = record.get("method", str)
+    history = record.array("history")
     if method not in get_args(FitMethod):
         raise record.error("method", "a method of fitting")
     if history.ndim != 1:
         raise record.error("history", "a list of numbers")
-    cases, converged = _positive(record, "cases"), record.get("converged", bool)
+    cases = _positive(record, "cases")
+    converged = record.get("converged", bool)
     return Fitting(method, cases, tuple(history.tolist()), converged)  # type: ignore[arg-type]
 
 
@@ -73,7 +75,8 @@ def _learned(record: Record, cpt: Distribution) -> Learned:
     what = f"the distribution of {cpt.child.name}"
 
     def moments(key: str) -> Floats:
-        numbers, wanted = record.array(key), getattr(cpt, "numbers", np.empty(0)).shape
+        numbers = record.array(key)
+        wanted = getattr(cpt, "numbers", np.empty(0)).shape
         if numbers.shape != (*wanted, wanted[-1]) or not np.isfinite(numbers).all():
             raise record.error(key, f"a square of moments for each row of {what}")
         return frozen(numbers)

@@ -91,7 +91,8 @@ def variable_fields(variable: AnyVariable) -> Fields:
 def variable_from(record: Record) -> Variable:
     """The inverse of `variable_fields`."""
     states = list(map(_state, record.get("states", list)))
-    title, cuts = record.get("title", str, ""), record.array("cuts") if "cuts" in record else ()
+    title = record.get("title", str, "")
+    cuts = record.array("cuts") if "cuts" in record else ()
     return Variable(record.get("name", str), states, title=title, cuts=cuts)
 
 
@@ -124,7 +125,8 @@ def factor_fields(factor: AnyFactor | Distribution) -> Fields:
         rows, columns = ([v.name for v in side] for side in (factor.rows, factor.columns))
         return {"kind": "Coupling", "rows": rows, "columns": columns, "weights": factor.weights}
     if isinstance(factor, Lattice):
-        kind, arrays = "Lattice", attributes(factor, *_LATTICE_ARRAYS)
+        kind = "Lattice"
+        arrays = attributes(factor, *_LATTICE_ARRAYS)
     elif isinstance(factor, NoisyMax):
         levels = list(map(factor.child.index, factor.levels))
         rows_of_effects = np.vstack([np.empty((0, len(levels))), *factor.effects])
@@ -170,7 +172,8 @@ def factor_from(record: Record, variables: Mapping[str, Any]) -> AnyFactor | Dis
 def _noisy_max(record: Record, family: tuple[Variable, ...]) -> NoisyMax:
     """The parents' effects lie one below another, and the levels are positions of states."""
     *parents, child = family
-    effects, levels = record.array("effects"), record.get("levels", list)
+    effects = record.array("effects")
+    levels = record.get("levels", list)
     starts = starts_of(map(len, parents))
     if effects.shape[:1] != (starts[-1],):
         raise record.error("effects", "a row for each state of each parent")
@@ -182,7 +185,8 @@ def _noisy_max(record: Record, family: tuple[Variable, ...]) -> NoisyMax:
 
 def _lattice(record: Record, sites: tuple[Variable, ...]) -> Lattice:
     field, edges, couplings, agreement = arrays = list(map(record.array, _LATTICE_ARRAYS))
-    states, edges = len(sites[0]), edges if edges.size else np.empty((0, 2))
+    states = len(sites[0])
+    edges = edges if edges.size else np.empty((0, 2))
     shapes = [(len(sites), states), (couplings.size, 2), (couplings.size,), (states, states)]
     if not (
         [array.shape for array in (field, edges, couplings, agreement)] == shapes

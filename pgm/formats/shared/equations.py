@@ -50,7 +50,8 @@ class _Parser:
     """Recursive descent over sums, products and `normal(mean, spread)`."""
 
     def __init__(self, text: str, child: str, spread_is_variance: bool) -> None:
-        self.tokens, self._child = Tokens(text, _TOKEN), child
+        self.tokens = Tokens(text, _TOKEN)
+        self._child = child
         self._spread_is_variance, self._depth = spread_is_variance, 0
 
     def refusal(self, what: str) -> InvalidInput:
@@ -137,7 +138,8 @@ def hugin_equations(text: str, child: str, outer: Callable[[str], str]) -> list[
 
     `outer` gives the name that a node of a class has in the whole network.
     """
-    parser, equations = _Parser(text, child, spread_is_variance=True), []
+    parser = _Parser(text, child, spread_is_variance=True)
+    equations = []
     while parser.tokens.next:
         if parser.tokens.next.lower() == "normal":
             own = parser.sum()

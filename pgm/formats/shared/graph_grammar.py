@@ -165,7 +165,9 @@ def graph_from(
         if (place := position_from(attributes.get("pos", "").rstrip("!").split(",")))
     }
     marks = marks_in(nodes.items())
-    arrows, lines, confounded = list[Edge](), list[Edge](), list[Edge]()
+    arrows = list[Edge]()
+    lines = list[Edge]()
+    confounded = list[Edge]()
     for a, sign, b in links:
         if sign == "--":
             lines.append((a, b))
@@ -189,7 +191,8 @@ def graph_from(
 
 def nodes_of(graph: AnyGraph) -> Iterator[tuple[str, str, list[str]]]:
     """Each node's name, its position as "x,y" or "", and its marks as dagitty spells them."""
-    positions, marks = graph.positions, dict[str, list[str]]()
+    positions = graph.positions
+    marks = dict[str, list[str]]()
     for mark, names in graph.marks.items():
         for name in names:
             marks.setdefault(name, []).append("latent" if mark == "unobserved" else mark)

@@ -38,7 +38,8 @@ def has_unfilled_rows(text: str) -> bool:
 
 def probability_table(text: str, family: Family) -> Floats:
     """A row may leave out its last probability, or be one state, as # and its position."""
-    child, cells = family[-1], math.prod(map(len, family))
+    child = family[-1]
+    cells = math.prod(map(len, family))
     if not any(sign in text for sign in "@*#"):
         numbers = probabilities_of(text, child)
         if len(numbers) >= cells:

@@ -50,7 +50,8 @@ def flat_table(text: str, family: Family, child_slowest: bool = False) -> Floats
 
 def shaped(numbers: Floats, family: Family, child_slowest: bool = False) -> Floats:
     """As `flat_table`, from numbers already parsed."""
-    child, shape = family[-1], [len(variable.states) for variable in family]
+    child = family[-1]
+    shape = [len(variable.states) for variable in family]
     if numbers.size != math.prod(shape):
         raise InvalidInput(
             f"the table of {child.name} needs {counted(math.prod(shape), 'number')}, "

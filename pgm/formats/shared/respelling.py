@@ -34,7 +34,8 @@ def respelt(labels: tuple[str, ...], spelling: LabelRule) -> tuple[str, ...]:
     >>> respelt(("<25", "25-40", ">=40", "not known", "Größe"), IDENTIFIER)
     ('under_25', 'x25_to_40', 'at_least_40', 'not_known', 'Grosse')
     """
-    reserved, chosen = set(filter(spelling.allows, labels)), dict[str, None]()
+    reserved = set(filter(spelling.allows, labels))
+    chosen = dict[str, None]()
     next_number: dict[str, int] = {}
     for label in labels:
         if label not in reserved or label in chosen:

@@ -108,7 +108,8 @@ class Tokens:
 
     def counted_labels(self, count: int, name: str) -> list[str]:
         """Take the `count` states of a variable, up to a closing brace."""
-        line, labels = self.line, labels_in(self.until("}"), count)
+        line = self.line
+        labels = labels_in(self.until("}"), count)
         if len(labels) != count:
             raise FormatError(f"{name} declares {count} states, but lists {len(labels)}", line=line)
         return labels

@@ -29,7 +29,8 @@ def utility_weights(nodes: Sequence[Element]) -> dict[str, float]:
 
 
 def _weighted_parents(node: Element, utilities: Container[str]) -> list[tuple[str, float]]:
-    name, parents = node.get("id"), node.text_of("parents").split()
+    name = node.get("id")
+    parents = node.text_of("parents").split()
     if node.all("expressions") or node.all("expression"):
         raise unsupported(name, "given by an expression", node.line)
     for parent in parents:

@@ -18,7 +18,9 @@ class Element:
     __slots__ = ("_attributes", "children", "line", "pieces", "tag")
 
     def __init__(self, tag: str, attributes: dict[str, str], line: int) -> None:
-        self.tag, self._attributes, self.line = tag.lower(), attributes, line
+        self.tag = tag.lower()
+        self._attributes = attributes
+        self.line = line
         self.children: list[Element] = []
         self.pieces: list[str] = []
 

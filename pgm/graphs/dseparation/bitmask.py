@@ -22,7 +22,9 @@ class BitmaskDAG:
 
     def __init__(self, dag: DAG) -> None:
         bits = [1 << node for node in range(len(dag.nodes))]
-        parents, children, above = [0] * len(bits), [0] * len(bits), bits.copy()
+        parents = [0] * len(bits)
+        children = [0] * len(bits)
+        above = bits.copy()
         for child in dag.order.tolist():
             for parent in dag.parent_lists.of(child).tolist():
                 parents[child] |= bits[parent]

@@ -43,7 +43,9 @@ class Explanation(Displayed):
     @property
     def pruned_graph(self) -> DAG | Graph:
         """What is left of the graph, in which the sets are connected or not."""
-        graph, deleted, cut = self.graph, set(self.pruned), set(self.cut)
+        graph = self.graph
+        deleted = set(self.pruned)
+        cut = set(self.cut)
         nodes = [node for node in graph.nodes if node not in deleted]
         edges = [edge for edge in graph.edges if deleted.isdisjoint(edge) and edge not in cut]
         positions = {node: place for node, place in graph.positions.items() if node not in deleted}
@@ -91,7 +93,9 @@ def explain(
 ) -> Explanation:
     """Do the pruning test step by step, and if the sets are connected, show an open path."""
     xs, ys, zs = graph.numbered_query(x, y, given)
-    x, y, given = graph.named(xs), graph.named(ys), graph.named(zs)
+    x = graph.named(xs)
+    y = graph.named(ys)
+    given = graph.named(zs)
     if isinstance(graph, DAG):
         test = pruning_test(graph, x, y, given)
     else:

@@ -32,7 +32,8 @@ _MOST_AT_ONCE = 2**12
 
 def answer(dag: DAG, x: Names, y: Names, given: Names | None) -> bool:
     """Whether X and Y are d-separated."""
-    links, encoded = dag._links, _encoded(dag, x, y, given)
+    links = dag._links
+    encoded = _encoded(dag, x, y, given)
     found = answer_one.sized(len(links))(links, np.array(encoded, np.int64))
     if found == ILL_POSED:
         raise _ill_posed(dag, encoded)

@@ -45,7 +45,8 @@ def answer_one(links: Ints, query: Ints) -> int:
 def answer_many(links: Ints, xs: Ragged, ys: Ragged, zs: Ragged) -> _Marks:
     """`answer_one` for each query, whose three sets are lists of these."""
     count = links[0] - 1
-    marks, room = np.zeros(count, np.uint8), np.empty(2 * count, np.int64)
+    marks = np.zeros(count, np.uint8)
+    room = np.empty(2 * count, np.int64)
     answers = np.empty(len(xs.starts) - 1, np.uint8)
     for i in range(len(answers)):
         sets = (
@@ -72,7 +73,8 @@ def _answer(links: Ints, sets: tuple[Ints, Ints, Ints], marks: _Marks, room: Int
             elif marks[node] != role:
                 well_posed = False
 
-    answer, done = SEPARATED if well_posed else ILL_POSED, 0
+    answer = SEPARATED if well_posed else ILL_POSED
+    done = 0
     while done < kept and answer == SEPARATED:
         node = queue[done]
         done += 1

@@ -144,7 +144,9 @@ class Valves:
         )
 
     def _valve(self, node: int, arrows_in: int) -> Valve:
-        name, given, witness = self._graph.nodes[node], bool(self._given[node]), self._witness[node]
+        name = self._graph.nodes[node]
+        given = bool(self._given[node])
+        witness = self._witness[node]
         if arrows_in < 2:
             reason = f"{name} is given" if given else f"{name} is not given"
             if not self._graph.is_directed():

@@ -52,7 +52,8 @@ class CausalQuery:
 
     def __init__(self, effect: Effect, given: NameSet) -> None:
         self.effect, self.given, dag = effect, given, effect.dag
-        named, latent = effect.x | effect.y | given, set(dag.named(effect.hidden))
+        named = effect.x | effect.y | given
+        latent = set(dag.named(effect.hidden))
         for name in sorted(named & latent):
             raise InvalidInput(f"{name} is unobserved, so no formula in the data can mention it")
         parents = {node: list[str]() for node in dag.topological_order}
@@ -110,7 +111,8 @@ class CausalQuery:
 
     def _marked_graph(self) -> DAG:
         """The graph, with the nodes that are unobserved for this query alone marked so."""
-        dag, hidden = self.effect.dag, self.effect.dag.named(self.effect.hidden)
+        dag = self.effect.dag
+        hidden = self.effect.dag.named(self.effect.hidden)
         if hidden == dag.unobserved:
             return dag
         marks = {**dag.marks, "unobserved": hidden, "adjusted": dag.adjusted - hidden}
@@ -163,7 +165,8 @@ class CausalQuery:
         if causes == effect.x and not self.given:
             return effect
         dag = DAG(dag, adjusted=self.given) if self.given else dag
-        xs, hidden = dag.numbered(sorted(causes)), dag.named(effect.hidden)
+        xs = dag.numbered(sorted(causes))
+        hidden = dag.named(effect.hidden)
         return Effect(dag, xs, effect.ys, hidden, effect.direct)
 
     def _adjustments(self, effect: Effect, precise_first: bool) -> Iterator[Estimand]:

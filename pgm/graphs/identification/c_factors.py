@@ -49,7 +49,8 @@ class CFactors:
 
     def after(self, steps: Sequence[Step]) -> Product:
         """Q of the nodes that the last of these steps keeps."""
-        known, q = steps[0].kept, self.of_graph(steps[0].kept)
+        known = steps[0].kept
+        q = self.of_graph(steps[0].kept)
         for ancestors, kept in steps[1:]:
             q = summed(q, known - ancestors - self._unseen, self._independent)
             q = q if ancestors - kept <= self._latent else self._divided(q, ancestors, kept)

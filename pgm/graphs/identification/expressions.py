@@ -83,7 +83,9 @@ def summed(terms: Product, over: Set[str], independent: Independent | None = Non
     for term in terms:
         for name in term.free:
             holders[name][term] = None
-    left, names, waiting = dict.fromkeys(terms), set(over), sorted(over)
+    left = dict.fromkeys(terms)
+    names = set(over)
+    waiting = sorted(over)
     while waiting:
         if (name := waiting.pop()) not in names:
             continue
@@ -148,7 +150,8 @@ def _in_separate_sums(terms: list[Term], over: Set[str]) -> Product:
         neighbours[first] += others
         for other in others:
             neighbours[other].append(first)
-    group_of, groups = dict[str, frozenset[str]](), defaultdict(list)
+    group_of = dict[str, frozenset[str]]()
+    groups = defaultdict(list)
     for term, names in zip(terms, bound, strict=True):
         if names and names[0] not in group_of:
             group = frozenset(ancestral(neighbours, names))

@@ -57,7 +57,8 @@ class Hedge(Immutable, Displayed):
     def __init__(
         self, graph: DAG, x: NameSet, y: NameSet, given: NameSet, outer: Set[str], inner: Set[str]
     ) -> None:
-        hidden, selected = graph.unobserved, graph.selected if SELECTION in outer else NameSet()
+        hidden = graph.unobserved
+        selected = graph.selected if SELECTION in outer else NameSet()
         self._set(graph=graph, x=x, y=y, given=given, selected=selected)
         self._set(nodes=NameSet(outer - hidden - {SELECTION}), inner=NameSet(inner - hidden))
         self._set(unobserved=NameSet(outer & hidden))

@@ -45,7 +45,8 @@ class Printer:
 
     def __init__(self, notation: Notation, nodes: Sequence[str], selected: bool) -> None:
         """If the cases are `selected`, every probability is conditional on that."""
-        self._notation, self._rank = notation, {name: rank for rank, name in enumerate(nodes)}
+        self._notation = notation
+        self._rank = {name: rank for rank, name in enumerate(nodes)}
         self._always_given = [notation.word % "selected"] * selected
 
     def effect(self, x: Iterable[str], y: Iterable[str], given: Iterable[str]) -> str:
@@ -65,7 +66,8 @@ class Printer:
 
     def names(self, names: Iterable[str], scope: Scope) -> str:
         """The names between commas."""
-        ordered, notation = sorted(names, key=self._rank.__getitem__), self._notation
+        ordered = sorted(names, key=self._rank.__getitem__)
+        notation = self._notation
         return ", ".join(notation.name(n) + notation.prime * scope.get(n, 0) for n in ordered)
 
     def _term(self, term: Term, scope: Scope) -> str:
@@ -73,7 +75,8 @@ class Printer:
             given = [self.names(term.given, scope), *self._always_given]
             return self._probability(self.names(term.head, scope), given)
         if isinstance(term, Ratio):
-            top, bottom = term.terms, summed(term.terms, term.head)
+            top = term.terms
+            bottom = summed(term.terms, term.head)
             return self._notation.ratio % (self.product(top, scope), self.product(bottom, scope))
         inner = {**scope, **{name: scope.get(name, -1) + 1 for name in term.over}}
         return self._notation.sum % (self.names(term.over, inner), self.product(term.terms, inner))

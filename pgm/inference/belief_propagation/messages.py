@@ -97,10 +97,13 @@ def propagate(
     tables = without_nested(target.tables)
     if (from_leaves := _from_leaves(tables)) is not None:
         # One pass in and one out are exact, and damping would only slow them.
-        tables, damping = reordered(tables, from_leaves), 0.0
-    firsts, starts = starts_of(tables.sizes), starts_of(tables.sizes[tables.scopes])
+        tables = reordered(tables, from_leaves)
+        damping = 0.0
+    firsts = starts_of(tables.sizes)
+    starts = starts_of(tables.sizes[tables.scopes])
     messages = _Messages(tables, firsts, np.zeros(firsts[-1]), starts, np.zeros(starts[-1]))
-    logs, changes = np.zeros(firsts[-1]), np.zeros(len(tables.sizes))
+    logs = np.zeros(firsts[-1])
+    changes = np.zeros(len(tables.sizes))
     arities = np.diff(tables.scope_starts)
     work = 100 * (np.diff(tables.value_starts) @ arities)
     widest = int(np.diff(starts[tables.scope_starts]).max(initial=0))
@@ -131,7 +134,8 @@ def propagate(
 
 def _from_leaves(tables: Tables) -> Ints | None:
     """The tables, each before the next one toward the root of its tree. None if there is a loop."""
-    links, count = int((np.diff(tables.scope_starts) - 1).sum()), len(tables.sizes)
+    links = int((np.diff(tables.scope_starts) - 1).sum())
+    count = len(tables.sizes)
     if links >= count:
         return None
     if links > count - (parts_of(tables).max() + 1):
@@ -147,7 +151,9 @@ def _send(
 ) -> None:
     """Let each table in turn renew its messages. The order alternates, so evidence spreads far."""
     tables, count = messages.tables, len(messages.tables.scope_starts) - 1
-    incoming, tops, sums = np.empty(widest), np.empty(widest), np.empty(widest)
+    incoming = np.empty(widest)
+    tops = np.empty(widest)
+    sums = np.empty(widest)
     digits = np.zeros(widest, np.int64)
     for turn in range(start, stop):
         table = count - 1 - turn if backward else turn

@@ -47,7 +47,8 @@ def without_nested(tables: Tables) -> Tables:
 def _sharing_a_pair(tables: Tables, among: Flags) -> Ints:
     """The tables that have two variables in common with another."""
     arities = np.diff(tables.scope_starts)
-    numbers, pairs = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    numbers = [np.empty(0, np.int64)]
+    pairs = [np.empty(0, np.int64)]
     for arity in np.flatnonzero(np.bincount(arities[among])).tolist():
         alike = np.flatnonzero(among & (arities == arity))
         columns = [tables.scopes[tables.scope_starts[alike] + axis] for axis in range(arity)]

@@ -181,7 +181,8 @@ def _send_messages(
         buckets.input_starts[bucket + 1], buckets.scope_starts[message + 1] = taken, stop
 
         cells = buckets.cells[bucket] = _place(buckets, message, scratch)
-        largest, inputs = max(largest, cells), taken - buckets.input_starts[bucket]
+        largest = max(largest, cells)
+        inputs = taken - buckets.input_starts[bucket]
         work += cells * states_of_bucket(buckets, bucket) * (1 + inputs)
         if cells > MOST_CELLS:
             break
@@ -225,7 +226,8 @@ def _put_in_post_order(buckets: BucketTree, below: Ints, end: Ints, stack_of: In
 
     `below` counts a bucket's descendants. Their places end at `end`, and are handed out backward.
     """
-    root, first_message = len(buckets.variables) - 1, message_of(buckets, 0)
+    root = len(buckets.variables) - 1
+    first_message = message_of(buckets, 0)
     for bucket in range(root):
         below[buckets.bucket_of[first_message + bucket]] += below[bucket] + 1
     buckets.sequence[root] = end[root] = root
@@ -253,7 +255,8 @@ def _stack_messages(buckets: BucketTree, stack_of: Ints, incoming: Floats) -> tu
         else:
             buckets.stack_starts[bucket] = second_height
             second_height, first_height = second_height + cells, first_height - incoming[bucket]
-        first_peak, second_peak = max(first_peak, first_height), max(second_peak, second_height)
+        first_peak = max(first_peak, first_height)
+        second_peak = max(second_peak, second_height)
         total += cells
         parent = buckets.bucket_of[message_of(buckets, bucket)]
         if parent >= 0:

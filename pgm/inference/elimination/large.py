@@ -47,7 +47,8 @@ def plan_large(wanted: Sum, plan: EliminationPlan) -> LargePlan | None:
     """A contraction that starts from these buckets. None if it could not improve on them."""
     sizes = wanted.tables.sizes
     kept = wanted.kept[sizes[wanted.kept] > 1]
-    table_count, result = len(wanted.tables.scope_starts), sizes[kept].prod(dtype=np.float64)
+    table_count = len(wanted.tables.scope_starts)
+    result = sizes[kept].prod(dtype=np.float64)
     held = wanted.beside + bytes_held(plan.costs.given, table_count, axes_needed(plan.buckets))
     held += 24 * result  # for adding up the runs
     if held + 16 * result > current_settings().memory_limit:
@@ -136,7 +137,8 @@ def _with_units(tables: Tables, kept: Ints, in_logs: bool) -> Tables:
 
 def _marginals(tables: Tables, posteriors: Floats, state_starts: Ints) -> Floats:
     """Each variable's marginal, from the posterior of the first table that holds it."""
-    marginals, strides = np.zeros(state_starts[-1]), strides_of(tables)
+    marginals = np.zeros(state_starts[-1])
+    strides = strides_of(tables)
     variables, slots = np.unique(tables.scopes, return_index=True)
     holders = tables.scope_starts.searchsorted(slots, "right") - 1
     for variable, stride, table in zip(variables, strides[slots], holders, strict=True):

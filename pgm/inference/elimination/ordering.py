@@ -83,7 +83,8 @@ def search_order(
     Its cost is infinite if every try passed `bound`. If it is `beyond_help` once each rule has
     had its turn, the search ends there.
     """
-    best, costs = Order(stages, math.inf), [math.inf] * len(_RULES)
+    best = Order(stages, math.inf)
+    costs = [math.inf] * len(_RULES)
     spent, trial, edge_room = 0, 0, 2 * len(structure.scopes) + 16
     while trial == 0 or spent < min(_WORK_PER_CELL * effort * best.cost, _MOST_WORK):
         if trial >= len(_RULES) and best.cost > beyond_help:
@@ -105,7 +106,9 @@ def search_order(
         if cost == _EDGES_ARE_FULL:
             edge_room *= 4
             continue
-        spent, trial, costs[rule] = spent + work, trial + 1, min(costs[rule], cost)
+        spent = spent + work
+        trial = trial + 1
+        costs[rule] = min(costs[rule], cost)
         if cost < best.cost:
             best = Order(order, cost)
             if not adds_edges:  # Its cliques are the graph's own, which every order must make.
@@ -157,7 +160,8 @@ def _greedy_order(
         if not join_all(graph, scopes[scope_starts[table] : scope_starts[table + 1]]):
             return order, _EDGES_ARE_FULL, 0, True
     given_edges = graph.counters[HALF_EDGES]
-    key, scratch = np.uint64(trial) << np.uint64(40), np.zeros(count, np.int64)
+    key = np.uint64(trial) << np.uint64(40)
+    scratch = np.zeros(count, np.int64)
     queue = _Queue(
         scores=np.zeros(count, np.float64),
         winners=np.zeros(2 * count, np.int64),

@@ -52,10 +52,8 @@ def new_tile(buckets: BucketTree) -> Tile:
         columns, _ = shape_of_tiles(buckets, bucket)
         count = buckets.input_starts[bucket + 1] - buckets.input_starts[bucket]
         message = message_of(buckets, bucket)
-        cells, offsets = (
-            max(cells, columns * (states_of_bucket(buckets, bucket) + 1)),
-            max(offsets, columns * count),
-        )
+        cells = max(cells, columns * (states_of_bucket(buckets, bucket) + 1))
+        offsets = max(offsets, columns * count)
         inputs = max(inputs, count)
         axes = max(axes, 1 + buckets.scope_starts[message + 1] - buckets.scope_starts[message])
     return Tile(
@@ -89,7 +87,8 @@ def prepare_tiles(
     buckets: BucketTree, bucket: int, arena: Floats, starts: Ints, in_logs: bool, tile: Tile
 ) -> None:
     """Work out how each input lies along a tile, and multiply those that never change."""
-    message, rows = message_of(buckets, bucket), states_of_bucket(buckets, bucket)
+    message = message_of(buckets, bucket)
+    rows = states_of_bucket(buckets, bucket)
     axes = buckets.scopes[buckets.scope_starts[message] : buckets.scope_starts[message + 1]]
     columns, slow = shape_of_tiles(buckets, bucket)
     if buckets.variables[bucket] >= 0:
@@ -127,7 +126,8 @@ def lay_out(sizes: Ints, axes: Ints, strides: Ints, offsets: Offsets) -> int:
         same &= strides[axis] == 0
         adjacent &= strides[axis] == filled
         for state in range(1, sizes[axes[axis]]):
-            shifted, shift = offsets[state * filled :], np.uint32(state * strides[axis])
+            shifted = offsets[state * filled :]
+            shift = np.uint32(state * strides[axis])
             for j in range(filled):
                 shifted[j] = offsets[j] + shift
         filled *= sizes[axes[axis]]
@@ -145,10 +145,8 @@ def fill_tile(
     tile: Tile,
 ) -> None:
     """Put tile `number` of a prepared bucket's product in `tile.cells`."""
-    rows, first_axis = (
-        states_of_bucket(buckets, bucket),
-        buckets.scope_starts[message_of(buckets, bucket)],
-    )
+    rows = states_of_bucket(buckets, bucket)
+    first_axis = buckets.scope_starts[message_of(buckets, bucket)]
     columns, slow = shape_of_tiles(buckets, bucket)
     inputs = buckets.inputs[buckets.input_starts[bucket] : buckets.input_starts[bucket + 1]]
     for i in range(len(inputs)):
@@ -172,10 +170,8 @@ def _multiply(
     """Multiply input i into a tile. Each case has a loop of its own, so that it vectorises."""
     offsets, layout = tile.offsets[i * columns :], tile.layouts[i]
     for state in range(rows):
-        row, source = (
-            product[state * columns :],
-            table[tile.corners[i] + state * tile.strides[i, 0] :],
-        )
+        row = product[state * columns :]
+        source = table[tile.corners[i] + state * tile.strides[i, 0] :]
         if in_logs:
             for j in range(columns):
                 row[j] += source[offsets[j]]
@@ -194,10 +190,8 @@ def _multiply(
 @helper
 def add_row_onto(table: Floats, row: Floats, total: float, state: int, tile: Tile, i: int) -> None:
     """Sum a row of the tile, whose sum is `total`, onto a table shaped like input i."""
-    offsets, target = (
-        tile.offsets[i * len(row) :],
-        table[tile.corners[i] + state * tile.strides[i, 0] :],
-    )
+    offsets = tile.offsets[i * len(row) :]
+    target = table[tile.corners[i] + state * tile.strides[i, 0] :]
     if tile.layouts[i] == _SCATTERED:
         for j in range(len(row)):
             target[offsets[j]] += row[j]

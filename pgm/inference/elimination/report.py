@@ -100,7 +100,8 @@ class Plan(Displayed):
     @property
     def summary(self) -> str:
         """The costs in one line."""
-        cells, memory = format_count(self.cells), format_bytes(self.memory)
+        cells = format_count(self.cells)
+        memory = format_bytes(self.memory)
         return f"Width {self.width}; {cells} cells in all; memory {memory}."
 
     def printed_rows(self) -> tuple[list[list[str]], int]:
@@ -131,10 +132,8 @@ def describe(
 ) -> Plan:
     """Put names to a plan."""
     buckets, names = plan.buckets, graph.names
-    scopes, inputs = (
-        Ragged(buckets.scope_starts, buckets.scopes),
-        Ragged(buckets.input_starts, buckets.inputs),
-    )
+    scopes = Ragged(buckets.scope_starts, buckets.scopes)
+    inputs = Ragged(buckets.input_starts, buckets.inputs)
     given = len(buckets.bucket_of) - len(buckets.variables)
 
     def scope(table: int) -> tuple[str, ...]:

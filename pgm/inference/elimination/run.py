@@ -54,7 +54,8 @@ def eliminate(
         what = f"exact inference, whose largest table has {format_count(plan.costs.largest)} cells,"
         require_memory(size, what, *plan.advice)
     values = tables.values
-    run, tile = new_run(plan, tables, keep_messages), _new_tile(plan)
+    run = new_run(plan, tables, keep_messages)
+    tile = _new_tile(plan)
     forward = sum_product.forward.sized(_work(plan))
 
     def work_until(limit: int) -> int:
@@ -95,7 +96,8 @@ def find_posteriors(
         np.empty(int(plan.costs.stack)), np.zeros(state_starts[-1]), state_starts, tables
     )
     run = done.run._replace(cursor=np.zeros(3, np.int64))
-    backward, tile = sum_product.backward.sized(_work(plan)), _new_tile(plan)
+    backward = sum_product.backward.sized(_work(plan))
+    tile = _new_tile(plan)
     _drive(plan, run, lambda limit: backward(plan.buckets, run, tile, done.in_logs, found, limit))
     return found
 

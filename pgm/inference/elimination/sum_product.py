@@ -84,7 +84,8 @@ def _forward_bucket(
     work_limit: int,
     tile: Tile,
 ) -> bool:
-    rows, (columns, _) = states_of_bucket(buckets, bucket), shape_of_tiles(buckets, bucket)
+    rows = states_of_bucket(buckets, bucket)
+    columns, _ = shape_of_tiles(buckets, bucket)
     message = run.arena[run.starts[message_of(buckets, bucket)] :]
     prepare_tiles(buckets, bucket, run.arena, run.starts, in_logs, tile)
     for number in range(run.cursor[TILES_DONE], int(buckets.cells[bucket]) // columns):
@@ -150,9 +151,11 @@ def _backward_bucket(
     work_limit: int,
     tile: Tile,
 ) -> bool:
-    rows, (columns, _) = states_of_bucket(buckets, bucket), shape_of_tiles(buckets, bucket)
+    rows = states_of_bucket(buckets, bucket)
+    columns, _ = shape_of_tiles(buckets, bucket)
     inputs = buckets.inputs[buckets.input_starts[bucket] : buckets.input_starts[bucket + 1]]
-    first_message, message = message_of(buckets, 0), message_of(buckets, bucket)
+    first_message = message_of(buckets, 0)
+    message = message_of(buckets, bucket)
     marginal = posteriors.marginals[posteriors.state_starts[buckets.variables[bucket]] :]
     own = posteriors.messages[int(buckets.stack_starts[bucket]) :]
     if buckets.scope_starts[message] == buckets.scope_starts[message + 1]:

@@ -44,7 +44,8 @@ def find_means(fronts: Fronts, part: Part, work: Workspace, noise: Floats, line:
     for step in range(len(part.buckets) - 1, -1, -1):
         bucket = part.buckets[step]
         if work.owners[fronts.clique_starts[bucket]] != EMPTY:
-            width, start = width_of(fronts, bucket), fronts.front_starts[bucket]
+            width = width_of(fronts, bucket)
+            start = fronts.front_starts[bucket]
             total = work.fronts[start + width]
             for place in range(1, width):
                 total -= work.fronts[start + place] * work.means[_member(fronts, bucket, place)]
@@ -60,10 +61,12 @@ def find_covariances(fronts: Fronts, part: Part, work: Workspace) -> None:
     cells = work.covariances
     for step in range(len(part.buckets) - 1, -1, -1):
         bucket = part.buckets[step]
-        width, start = width_of(fronts, bucket), fronts.front_starts[bucket]
+        width = width_of(fronts, bucket)
+        start = fronts.front_starts[bucket]
         message = len(fronts.children) + bucket
         parent, places = fronts.bucket_of[message], fronts.scopes.starts[message] - 1
-        wider, source = width_of(fronts, parent), fronts.front_starts[parent]
+        wider = width_of(fronts, parent)
+        source = fronts.front_starts[parent]
         for place in range(width):
             work.line[place] = _slope(fronts, work, bucket, place)
         variance, terms = work.line[0] ** 2, 0.0
@@ -97,7 +100,8 @@ def _find_loadings(fronts: Fronts, work: Workspace, bucket: int) -> int:
         effect = work.loadings[fronts.variables[bucket]]
         work.loadings[fronts.variables[bucket]] = effect * _slope(fronts, work, bucket, 0)
         for place in range(1, width_of(fronts, bucket)):
-            later, slope = _member(fronts, bucket, place), _slope(fronts, work, bucket, place)
+            later = _member(fronts, bucket, place)
+            slope = _slope(fronts, work, bucket, place)
             work.loadings[later] = rounded_sum(work.loadings[later], effect * slope)
     return length
 
@@ -114,7 +118,8 @@ def _redo_covariances(fronts: Fronts, work: Workspace, bucket: int) -> None:
         for place in range(1, width_of(fronts, later)):
             covariance += _slope(fronts, work, later, place) * shared[_member(fronts, later, place)]
         shared[fronts.variables[later]] = covariance
-    width, start = width_of(fronts, bucket), fronts.front_starts[bucket]
+    width = width_of(fronts, bucket)
+    start = fronts.front_starts[bucket]
     work.covariances[start] = variance
     for place in range(1, width):
         covariance = shared[_member(fronts, bucket, place)]

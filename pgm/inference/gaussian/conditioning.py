@@ -91,7 +91,8 @@ def _add_moments(
         child, bucket = fronts.children[family], fronts.bucket_of[family]
         starts = equations.members.starts
         members = equations.members.items[starts[child] : starts[child + 1]]
-        side, width = len(members) + 1, width_of(fronts, bucket)
+        side = len(members) + 1
+        width = width_of(fronts, bucket)
         joint_state = joint_state_of(equations, child, work.known)
         start = wanted.sum_starts[child] + joint_state * side * side
         wanted.sums[start] += weight

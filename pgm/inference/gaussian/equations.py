@@ -42,10 +42,12 @@ class MixedGraph:
         members: list[list[int]] = [[] for _ in range(count)]
         discrete: list[list[int]] = [[] for _ in range(count)]
         parents: list[list[int]] = [[] for _ in range(count)]
-        lengths, is_poisson = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+        lengths = np.zeros(count, np.int64)
+        is_poisson = np.zeros(count, np.bool_)
         for child, own in enumerate(distributions):
             if isinstance(own, ContinuousDistribution):
-                family, axes = [numbers[v.name] for v in own.variables], own.numbers.ndim - 1
+                family = [numbers[v.name] for v in own.variables]
+                axes = own.numbers.ndim - 1
                 discrete[child], members[child] = family[:axes], family[axes:]
                 parents[child] = family[:-1]
                 lengths[child], is_poisson[child] = own.numbers.size, isinstance(own, Poisson)
@@ -55,7 +57,8 @@ class MixedGraph:
         for table in range(len(self.scopes.starts) - 1):
             *own_parents, child = self.scopes.of(table).tolist()
             parents[child] = own_parents
-        self.parents, self.is_continuous = _ragged(parents), lengths > 0
+        self.parents = _ragged(parents)
+        self.is_continuous = lengths > 0
         children_first = sorted_topologically.sized(count + len(self.parents.items))(self.parents)
         self.equations = Equations(
             _ragged(members),

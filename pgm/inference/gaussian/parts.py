@@ -69,8 +69,10 @@ def find_parts(graph: MixedGraph, fronts: Fronts, targets: Ints, together: bool)
     With `together`, the first part holds all the targets, and has any discrete ones in its scope.
     """
     parents, children = graph.equations.discrete_parents, fronts.children
-    is_continuous, families = graph.is_continuous[targets], np.arange(len(children))
-    asked, buckets = targets[is_continuous], np.arange(len(fronts.variables) - 1)
+    is_continuous = graph.is_continuous[targets]
+    families = np.arange(len(children))
+    asked = targets[is_continuous]
+    buckets = np.arange(len(fronts.variables) - 1)
     joined = targets[~is_continuous] if together else NONE
     if not (len(joined) or fronts.unknown[parents.items].any()):
         return [Part(families, buckets, NONE, asked)]
@@ -99,8 +101,10 @@ def find_parts(graph: MixedGraph, fronts: Fronts, targets: Ints, together: bool)
 
 def _tops(fronts: Fronts) -> list[int]:
     """For each table but the last, the final one that its rows reach: a name for its part."""
-    bucket_of, first_message = fronts.bucket_of.tolist(), len(fronts.children)
-    root, tops = len(fronts.variables) - 1, list(range(len(bucket_of) - 1))
+    bucket_of = fronts.bucket_of.tolist()
+    first_message = len(fronts.children)
+    root = len(fronts.variables) - 1
+    tops = list(range(len(bucket_of) - 1))
     for table in reversed(range(len(tops))):
         if bucket_of[table] != root:
             tops[table] = tops[first_message + bucket_of[table]]

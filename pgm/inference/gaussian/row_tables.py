@@ -110,9 +110,12 @@ class RowTables:
     def _origins(self) -> tuple[Ints, Ints]:
         """Which cells of the CPTs are used: by the sliced tables, and by each row as constants."""
         tables, rows = self._graph.tables.tables, len(self._values)
-        sliced, constants = [NONE], [np.empty((0, rows), np.int64)]
+        sliced = [NONE]
+        constants = [np.empty((0, rows), np.int64)]
         for table, family in self._cpts:
-            start, stride, cells = tables.value_starts[table], 1, np.zeros(1, np.int64)
+            start = tables.value_starts[table]
+            stride = 1
+            cells = np.zeros(1, np.int64)
             for variable in family[::-1].tolist():
                 size = tables.sizes[variable]
                 if self._unknown[variable]:

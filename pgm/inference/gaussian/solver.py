@@ -134,7 +134,8 @@ class Batch:
     def posteriors(self) -> Posteriors:
         """Each target's own distribution."""
         results = self._run_each(self.graph, with_moments=True)
-        weighed, rows = self._weighed(self.graph, results), len(self.values)
+        weighed = self._weighed(self.graph, results)
+        rows = len(self.values)
         tables = [np.ones((rows, 1))]
         if not len(self.targets):
             return Posteriors(weighed.log_densities, {}, [])
@@ -144,7 +145,8 @@ class Batch:
         for part, weights, own in zip(self.parts, tables, results, strict=False):
             if len(part.targets):
                 shape = (rows, -1, len(part.targets))
-                means, variances = own.means.reshape(shape), own.variances.reshape(shape)
+                means = own.means.reshape(shape)
+                variances = own.variances.reshape(shape)
                 parts.append(PartPosterior(part.targets, weights, means, variances))
         discrete = zip(self._discrete_targets.tolist(), tables[len(self.parts) :], strict=True)
         return Posteriors(weighed.log_densities, dict(discrete), parts)
@@ -211,7 +213,8 @@ class Batch:
         return results
 
     def _run(self, graph: MixedGraph, part: Part, **asked: Any) -> Wanted:
-        lines, work = len(self.values) * component_count(graph, part), part_work(self._fronts, part)
+        lines = len(self.values) * component_count(graph, part)
+        work = part_work(self._fronts, part)
         wanted = _NOTHING._replace(
             log_densities=np.zeros(lines), point_masses=np.zeros(lines), **asked
         )

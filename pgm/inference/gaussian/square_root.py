@@ -42,7 +42,8 @@ def eliminate(equations: Equations, fronts: Fronts, part: Part, work: Workspace)
     for family in part.families:
         _add_family(equations, fronts, work, family)
     for bucket in part.buckets:
-        width, start = width_of(fronts, bucket), fronts.front_starts[bucket]
+        width = width_of(fronts, bucket)
+        start = fronts.front_starts[bucket]
         owners, message = fronts.clique_starts[bucket], len(fronts.children) + bucket
         if work.owners[owners] != EMPTY:
             work.log_density[0] -= math.log(abs(work.fronts[start]))
@@ -66,7 +67,8 @@ def eliminate(equations: Equations, fronts: Fronts, part: Part, work: Workspace)
 def _add_family(equations: Equations, fronts: Fronts, work: Workspace, family: int) -> None:
     child, bucket = fronts.children[family], fronts.bucket_of[family]
     first = equations.members.starts[child]
-    count, width = equations.members.starts[child + 1] - first, width_of(fronts, bucket)
+    count = equations.members.starts[child + 1] - first
+    width = width_of(fronts, bucket)
     numbers = equations.starts[child] + joint_state_of(equations, child, work.known) * (count + 1)
     intercept, sd = equations.numbers[numbers], equations.numbers[numbers + count]
     if not math.isnan(work.known[child]):
@@ -78,7 +80,9 @@ def _add_family(equations: Equations, fronts: Fronts, work: Workspace, family: i
     work.log_density[0] += math.log(scale)
     for column in range(width):
         work.line[column] = 0.0
-    side, size, slot = intercept, abs(intercept), fronts.scopes.starts[family]
+    side = intercept
+    size = abs(intercept)
+    slot = fronts.scopes.starts[family]
     for term in range(count):
         member = equations.members.items[first + term]
         coefficient = -equations.numbers[numbers + 1 + term] if term < count - 1 else 1.0
@@ -102,7 +106,9 @@ def _log_poisson(count: float, rate: float) -> float:
 @helper
 def _absorb(fronts: Fronts, work: Workspace, bucket: int, owner: int) -> None:
     """Combine `line` with a front's rows until it finds an empty one, or has no variable left."""
-    width, line, cells = width_of(fronts, bucket), work.line, work.fronts
+    width = width_of(fronts, bucket)
+    line = work.line
+    cells = work.fronts
     for row in range(width):
         if line[row] == 0:
             continue

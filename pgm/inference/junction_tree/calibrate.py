@@ -80,15 +80,18 @@ def calibrate(cliques: Cliques, logs: Tables, by_slot: bool = False) -> Calibrat
     if by_slot:
         owners = np.repeat(np.arange(len(cliques.cells)), np.diff(entries.starts))
         order = np.lexsort([entries.items % cliques.separator_cells[owners], owners])
-        entries, probabilities = Ragged(entries.starts, entries.items[order]), probabilities[order]
+        entries = Ragged(entries.starts, entries.items[order])
+        probabilities = probabilities[order]
     return CalibratedTree(
         cliques, entries, _linked(cliques, entries, probabilities), done.log_scale
     )
 
 
 def _linked(cliques: Cliques, entries: Ragged, probabilities: Floats) -> SparseTree:
-    sizes, lengths = cliques.plan.buckets.sizes, np.diff(entries.starts)
-    variables, clique_numbers = np.arange(len(sizes)), np.arange(len(lengths))
+    sizes = cliques.plan.buckets.sizes
+    lengths = np.diff(entries.starts)
+    variables = np.arange(len(sizes))
+    clique_numbers = np.arange(len(lengths))
     count, nodes = len(sizes), len(sizes) + len(lengths)
 
     # Each variable hangs from the clique with the fewest entries that holds it.
@@ -115,10 +118,8 @@ def _linked(cliques: Cliques, entries: Ragged, probabilities: Floats) -> SparseT
     used[places] = True
     slot_of = starts_of(used.astype(np.int64))
 
-    children, nothing = (
-        grouped(nodes, count + above, np.arange(nodes - 1)),
-        np.zeros_like(variables),
-    )
+    children = grouped(nodes, count + above, np.arange(nodes - 1))
+    nothing = np.zeros_like(variables)
     return SparseTree(
         parents=np.append(count + above, -1),
         child_starts=children.starts,
@@ -171,7 +172,8 @@ def _possible_entries(cliques: Cliques, done: Eliminated) -> tuple[Ragged, Float
     """Each clique's cells of positive probability, and their probabilities given the separator."""
     buckets, count = cliques.plan.buckets, len(cliques.parents)
     given = len(buckets.bucket_of) - len(cliques.of_bucket)
-    messages, cell_starts = given + cliques.last_buckets, starts_of(cliques.cells.astype(np.int64))
+    messages = given + cliques.last_buckets
+    cell_starts = starts_of(cliques.cells.astype(np.int64))
     incoming = np.append(np.arange(given), messages[:-1])
     inputs = grouped(count, cliques.of_bucket[buckets.bucket_of[incoming]], incoming)
     shifts = np.bincount(cliques.of_bucket, done.run.shifts[given:], count).astype(np.float64)
@@ -193,7 +195,8 @@ def _divide(sizes: Ints, table_scopes: Ragged, run: Run, quotients: _Quotients) 
     probabilities = np.zeros(cell_starts[len(messages)], np.float64)
     occurs = np.zeros(len(logs), np.bool_)
     occurs[starts[len(starts) - 1]] = True
-    zeros, cells = np.zeros(2 * len(sizes), np.int64), np.empty(len(probabilities), np.uint32)
+    zeros = np.zeros(2 * len(sizes), np.int64)
+    cells = np.empty(len(probabilities), np.uint32)
     for clique in range(len(messages) - 1, -1, -1):
         own = probabilities[cell_starts[clique] : cell_starts[clique + 1]]
         tables = inputs.items[inputs.starts[clique] : inputs.starts[clique + 1]]

@@ -67,12 +67,14 @@ def find_cliques(
         buckets, _ = build_buckets(structure, _ending_with(target, buckets), NONE)
         # The same tree, with one subtree finished before the next, so that few messages wait.
         buckets, costs = build_buckets(structure, buckets.variables[buckets.sequence[:-1]], NONE)
-    count, messages = len(buckets.variables), _messages(buckets)
+    count = len(buckets.variables)
+    messages = _messages(buckets)
     unmerged = np.zeros(count, bool) if target is None else _own_cliques(buckets, target)
     first_buckets, last_buckets, of_bucket = _merge_buckets(buckets, unmerged)
 
     # A clique is its first bucket's variable and that bucket's message.
-    rest, own = messages.picked(first_buckets), buckets.variables[first_buckets[:-1]]
+    rest = messages.picked(first_buckets)
+    own = buckets.variables[first_buckets[:-1]]
     starts = rest.starts + np.minimum(np.arange(len(rest.starts)), len(own))
     return Cliques(
         plan=EliminationPlan(buckets, costs, np.zeros(count, np.int64)),
@@ -108,7 +110,8 @@ def _ending_with(target: int, buckets: BucketTree) -> Ints:
     Only the path from the target's bucket to the root turns round. Its variables go last, in the
     reverse of the order in which that path meets them.
     """
-    order, messages = buckets.variables[:-1], _messages(buckets)
+    order = buckets.variables[:-1]
+    messages = _messages(buckets)
     parents = buckets.bucket_of[-len(buckets.variables) :]
     met, bucket = [target], order.tolist().index(target)
     while bucket < len(order):
@@ -137,7 +140,8 @@ def _merge_buckets(buckets: BucketTree, unmerged: Flags) -> tuple[Ints, Ints, In
     numbers = np.arange(len(widths))
     parents = buckets.bucket_of[-len(numbers) : -1]
     covering = np.flatnonzero((widths[:-1] == widths[parents] + 1) & ~unmerged[parents])
-    heads, tails = numbers.copy(), np.zeros_like(numbers)
+    heads = numbers.copy()
+    tails = np.zeros_like(numbers)
     heads[parents[covering]] = covering
     while (heads != heads[heads]).any():
         heads = heads[heads]
@@ -172,7 +176,8 @@ def _project(
     starts: Ints,
     scratch: Offsets,
 ) -> Offsets:
-    cells, strides = np.empty(starts[len(sources)], np.uint32), np.zeros(2 * len(sizes), np.int64)
+    cells = np.empty(starts[len(sources)], np.uint32)
+    strides = np.zeros(2 * len(sizes), np.int64)
     for i, clique in enumerate(sources):
         cells_in(sizes, cliques, clique, scopes, i, strides, scratch)
         for entry in range(starts[i + 1] - starts[i]):

@@ -58,7 +58,8 @@ def propagate(
     The records come as plain tuples, since Numba takes longer to read their names than a small
     tree takes to answer.
     """
-    tree, packing = SparseTree(*tree_arrays), Packing(*packing_arrays)
+    tree = SparseTree(*tree_arrays)
+    packing = Packing(*packing_arrays)
     evidence = Evidence(observed, likelihoods)
     nodes, count = len(tree.parents), len(evidence.states)
     slots = tree.slot_starts[nodes]
@@ -89,7 +90,8 @@ def propagate(
     origin = tree.slot_starts[first]
     for variable in range(first, stop):
         start, end = tree.slot_starts[variable], tree.slot_starts[variable + 1]
-        source, total = down if needed[variable] else up, 0.0
+        source = down if needed[variable] else up
+        total = 0.0
         for slot in range(start, end):
             total += source[slot]
         for slot in range(start, end):
@@ -110,7 +112,8 @@ def _enter(tree: SparseTree, evidence: Evidence, up: Floats, informed: Flags) ->
         for slot in range(start, end):
             allowed = observed == UNOBSERVED or observed == slot - start
             up[slot] = (evidence.weights[slot] if soft else 1.0) * allowed
-            top, says_something = max(top, up[slot]), says_something or up[slot] != 1
+            top = max(top, up[slot])
+            says_something = says_something or up[slot] != 1
         if says_something:
             _mark_path(tree, variable, informed)
         if top > 0 and top != 1:

@@ -104,7 +104,8 @@ def _reduce(
         np.empty(count, np.int64),
         np.empty(count, np.int64),
     )
-    soft, marks = np.zeros(count, np.bool_), np.zeros(state_starts[count] + table_count, np.bool_)
+    soft = np.zeros(count, np.bool_)
+    marks = np.zeros(state_starts[count] + table_count, np.bool_)
     used = np.zeros(table_count, np.bool_)
     stack = np.empty(count + table_count, np.int64)
 

@@ -16,8 +16,11 @@ from pgm.runtime.kernel import helper, kernel
 @kernel
 def run_posteriors(batch: Batch, target: int, log_weights: Floats, posteriors: Floats) -> None:
     """The distribution of the model's variable `target`, shaped (row, state), if it has states."""
-    routed, work, ones = batch.routed, batch.work, np.ones(len(batch.shifts))
-    no_best, no_counts = np.empty((0, 0), np.uint32), np.empty(0)
+    routed = batch.routed
+    work = batch.work
+    ones = np.ones(len(batch.shifts))
+    no_best = np.empty((0, 0), np.uint32)
+    no_counts = np.empty(0)
     node = len(batch.slices.bundle_starts) - 1
     for variable in routed.variables[:-1]:
         node += variable < target
@@ -56,10 +59,8 @@ def _trace_back(
     for lane in range(lanes):
         entries[-1, lane] = 0
     for node in range(len(routed.tree.parents) - 2, bundles - 1, -1):
-        slots, above = (
-            routed.tree.slots[routed.tree.parent_links[node] :],
-            entries[routed.tree.parents[node]],
-        )
+        slots = routed.tree.slots[routed.tree.parent_links[node] :]
+        above = entries[routed.tree.parents[node]]
         if node >= bundles + len(routed.variables):
             for lane in range(lanes):
                 entries[node, lane] = best[slots[above[lane]], lane]
@@ -74,8 +75,11 @@ def run_counts(
     batch: Batch, weights: Floats, log_weights: Floats, entry_counts: Floats, counts: Floats
 ) -> None:
     """Add up the trusted rows' posteriors: by entry, and by cell for the sliced tables."""
-    routed, work, no_best = batch.routed, batch.work, np.empty((0, 0), np.uint32)
-    trusted, shifts = np.empty(len(batch.shifts)), batch.shifts
+    routed = batch.routed
+    work = batch.work
+    no_best = np.empty((0, 0), np.uint32)
+    trusted = np.empty(len(batch.shifts))
+    shifts = batch.shifts
     for first in range(0, len(log_weights), len(batch.shifts)):
         lanes = min(len(batch.shifts), len(log_weights) - first)
         collect(batch, first, no_best, log_weights[first : first + lanes])

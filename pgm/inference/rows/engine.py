@@ -93,7 +93,9 @@ class Expectation:
         size += _COPIES_IN_FLIGHT * 8 * (len(logs) + entries)
         blocks = [(self._codes[:, rows], self._weights[rows]) for rows in spans]
         results = map_within(_left_by(runner, self._room), size, partial(_counts, runner), blocks)
-        total, counts, entry_counts = 0.0, np.zeros(len(logs)), np.zeros(1)
+        total = 0.0
+        counts = np.zeros(len(logs))
+        entry_counts = np.zeros(1)
         for own_total, own_counts, own_entries in results:
             total += own_total
             counts += own_counts
@@ -137,7 +139,8 @@ def _left_by(runner: Runner, room: float) -> float:
 def _posteriors(runner: Runner, target: int, codes: Codes) -> tuple[Floats, Floats]:
     solver, rows = runner.solver, codes.shape[1]
     states = 0 if target == WEIGHT_ONLY else solver.graph.tables.sizes[target]
-    log_weights, posteriors = np.full(rows, np.nan), np.empty((rows, states))
+    log_weights = np.full(rows, np.nan)
+    posteriors = np.empty((rows, states))
     if batch := runner.batch(codes):
         run_posteriors.sized(runner.work(codes))(batch, target, log_weights, posteriors)
         log_weights += runner.log_total
@@ -153,7 +156,8 @@ def _posteriors(runner: Runner, target: int, codes: Codes) -> tuple[Floats, Floa
 
 
 def _completions(runner: Runner, asked: Ints, codes: Codes) -> tuple[Floats, Codes]:
-    log_weights, completed = np.full(codes.shape[1], np.nan), codes.copy()
+    log_weights = np.full(codes.shape[1], np.nan)
+    completed = codes.copy()
     if batch := runner.batch(codes):
         run_completions.sized(runner.work(codes))(batch, log_weights, completed)
         log_weights += runner.log_total

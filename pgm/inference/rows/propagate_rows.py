@@ -135,10 +135,8 @@ def _enter_bundles(
         for table in range(slices.bundle_starts[bundle], slices.bundle_starts[bundle + 1]):
             find_slices(slices, table, batch.codes, first, shifts)
             for slot in range(len(lines)):
-                line, logs = (
-                    lines[slot],
-                    batch.logs[slices.cells[slices.cell_starts[table] + slot] :],
-                )
+                line = lines[slot]
+                logs = batch.logs[slices.cells[slices.cell_starts[table] + slot] :]
                 for lane in range(lanes):
                     line[lane] += logs[np.uint64(shifts[lane])]
         _fill(tops, -np.inf)
@@ -211,11 +209,9 @@ def _send_down(
     routed: RoutedTree, clique: int, work: Floats, lanes: int, entry_counts: Floats
 ) -> None:
     outputs = routed.down.links[routed.down.starts[clique] : routed.down.starts[clique + 1]]
-    slots, start, down = (
-        routed.tree.slots,
-        routed.tree.entry_starts[clique],
-        routed.tree.slot_starts[-1],
-    )
+    slots = routed.tree.slots
+    start = routed.tree.entry_starts[clique]
+    down = routed.tree.slot_starts[-1]
     inputs = routed.up.links[routed.up.starts[clique] : routed.up.starts[clique + 1]]
     if routed.up.active[clique]:
         for slot in range(routed.tree.slot_starts[clique], routed.tree.slot_starts[clique + 1]):

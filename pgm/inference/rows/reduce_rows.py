@@ -63,7 +63,9 @@ class RowTrees(NamedTuple):
 
 def reduce_by_columns(tables: Tables, used: Flags, free: Flags) -> ReducedRows:
     """Split the `used` tables by the `free` variables; every row observes the others."""
-    sizes, scopes, is_free = tables.sizes.tolist(), tables.scopes.tolist(), free.tolist()
+    sizes = tables.sizes.tolist()
+    scopes = tables.scopes.tolist()
+    is_free = free.tolist()
     bounds = list(pairwise(tables.scope_starts.tolist()))
     fixed: list[int] = []
     bundles: dict[tuple[int, ...], list[tuple[int, _Axes, Ints]]] = {}
@@ -119,15 +121,18 @@ def calibrate_for_rows(
     if calibrated is None:
         return None
     left, bundles = reduced.left, reduced.bundles
-    homes, scopes = cliques.of_table[:bundles], _scopes(left, 0, bundles)
+    homes = cliques.of_table[:bundles]
+    scopes = _scopes(left, 0, bundles)
     tree = with_leaves(calibrated, homes, scopes, left.value_starts[: bundles + 1])
 
     senders = [*range(bundles), *(bundles + np.flatnonzero(observed[reduced.free])).tolist()]
     receivers = (bundles + np.flatnonzero(reduced.free == wanted)).tolist()
     if wanted == EVERY_VARIABLE:
         every_clique = range(bundles + len(left.sizes), len(tree.parents))
-        senders, receivers = [*senders, *every_clique], [*range(bundles), *every_clique]
-    up, down = _routes(tree, senders), _routes(tree, receivers)
+        senders = [*senders, *every_clique]
+        receivers = [*range(bundles), *every_clique]
+    up = _routes(tree, senders)
+    down = _routes(tree, receivers)
     shared = tree._replace(slots=_shared_lines(tree, up.active & ~down.active)[tree.slots])
     return RowTrees(calibrated, RoutedTree(shared, np.append(reduced.free, -1), up, down))
 
@@ -138,9 +143,11 @@ def _shared_lines(tree: SparseTree, only_collects: Flags) -> Offsets:
     A clique that is not visited again on the way down has no more use for the messages that it has
     absorbed, so later such cliques write over them.
     """
-    lines, starts = np.arange(tree.slot_starts[-1], dtype=np.uint32), tree.slot_starts
+    lines = np.arange(tree.slot_starts[-1], dtype=np.uint32)
+    starts = tree.slot_starts
     is_sharing = only_collects & (np.diff(tree.entry_starts) > 0)
-    children, spent = Ragged(tree.child_starts, tree.children), lines[:0]
+    children = Ragged(tree.child_starts, tree.children)
+    spent = lines[:0]
     for clique in np.flatnonzero(is_sharing).tolist():
         taken = spent[: starts[clique + 1] - starts[clique]]
         lines[starts[clique] :][: len(taken)] = taken

@@ -70,7 +70,8 @@ class Runner(NamedTuple):
 
     def batch(self, codes: Codes) -> Batch | None:
         """A block as the kernels take it, if there is a tree."""
-        logs, lanes = self.solver.graph.log_tables.values, min(self.lanes, codes.shape[1])
+        logs = self.solver.graph.log_tables.values
+        lanes = min(self.lanes, codes.shape[1])
         return self.routed and new_batch(self.routed, self.slices, logs, codes, lanes)
 
     def spans(self, rows: int, bytes_per_row: int) -> list[slice]:
@@ -92,10 +93,8 @@ class Runner(NamedTuple):
 def plan_rows(solver: Solver, codes: Codes, asked: Ints, passes: int = 1) -> RowPlan:
     """Plan for going `passes` times through rows shaped (variable, row), about `asked`."""
     graph, rows = solver.graph, codes.shape[1]
-    observed, missing = (
-        np.zeros(len(graph.tables.sizes), bool),
-        np.ones(len(graph.tables.sizes), bool),
-    )
+    observed = np.zeros(len(graph.tables.sizes), bool)
+    missing = np.ones(len(graph.tables.sizes), bool)
     observed[: len(codes)] = codes.max(axis=1, initial=-1) >= 0
     missing[: len(codes)] = codes.min(axis=1, initial=0) < 0
     used = not_barren(graph, np.append(np.flatnonzero(observed), asked))
@@ -114,7 +113,8 @@ def plan_rows(solver: Solver, codes: Codes, asked: Ints, passes: int = 1) -> Row
     cost = _SOLVER_OVERHEAD + 300.0 * len(graph.tables.scopes) + len(graph.tables.values)
     cliques = worth_building(cost)
     if cliques is None or _PER_LINK * cliques.plan.costs.work > cost:
-        overhead, cost = cost, cost + _solver_work(solver, codes)
+        overhead = cost
+        cost = cost + _solver_work(solver, codes)
         if cliques is None and cost > 2 * overhead:
             cliques = worth_building(cost)
     return RowPlan(reduced, cliques, observed, cost)

@@ -135,7 +135,8 @@ def effective_size(log_weights: Floats) -> float:
 
 def log_mean_weight(log_weights: Floats) -> Estimate[float]:
     """The log of the mean weight, with its error by the delta method."""
-    count, effective = len(log_weights), effective_size(log_weights)
+    count = len(log_weights)
+    effective = effective_size(log_weights)
     spread = max(count / effective - 1, 0) / (count - 1) if effective and count > 1 else math.inf
     return Estimate(float(log_sum_exp(log_weights)) - math.log(count), math.sqrt(spread))
 
@@ -163,9 +164,11 @@ def anneal(
         shares = _shared_out(length, _difficulty(increments, shares))
         increments = _walk(path, runs, shares, seed, length)
         log_weights = increments.sum(axis=0)
-        found, effective = log_mean_weight(log_weights), effective_size(log_weights)
+        found = log_mean_weight(log_weights)
+        effective = effective_size(log_weights)
         agree = abs(found.value - before.value) <= 3 * math.hypot(found.error, before.error) + 1e-9
-        is_last, enough = 4 * length > most, effective >= np.clip(runs / 3, *_EFFECTIVE_NEEDED)
+        is_last = 4 * length > most
+        enough = effective >= np.clip(runs / 3, *_EFFECTIVE_NEEDED)
         if is_last or (effective >= runs / 2 and agree):
             excess = _backward_excess(path, log_weights, shares, seed) if check and enough else 0
             if is_last or not 0 < excess < _CURABLE:
@@ -271,7 +274,8 @@ def _follow(
     stream: tuple[int, ...],
 ) -> Floats:
     """Move each block's state in `states` along the segments. Returns the gains, as `_walk`."""
-    blocks, increments = spans(runs, path.block_size), np.zeros((len(segments), runs))
+    blocks = spans(runs, path.block_size)
+    increments = np.zeros((len(segments), runs))
     at_a_time = max(1, int(2 * SLICE_WORK / (path.work * min(runs, path.block_size))))
     with Progress("Annealing", sum(map(len, segments)) - len(segments)) as progress:
         for segment, betas in enumerate(segments):

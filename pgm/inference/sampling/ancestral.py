@@ -34,7 +34,8 @@ def draw_rows(
     Variables that no update draws stay in their state in `held`, or else their first. With
     `weighed_by`, each row's log weight under those tables comes too; without, nothing.
     """
-    own_count, kind = len(numbering.starts) - 1, code_type(np.diff(numbering.starts).tolist())
+    own_count = len(numbering.starts) - 1
+    kind = code_type(np.diff(numbering.starts).tolist())
     held = np.zeros_like(conditionals.tables.sizes) if held is None else held
     row_bytes = own_count * np.dtype(kind).itemsize + 8 * (weighed_by is not None)
     rows = _LANES * max(16, _CELLS_IN_A_BLOCK // (_LANES * len(held)))

@@ -67,7 +67,8 @@ def in_blocks(tables: Tables, tied: Flags) -> Blocked:
     groups = parts_of(ties)[ties.scopes[ties.scope_starts[:-1]]]
     _, seeds, counts = np.unique(groups, return_index=True, return_counts=True)
     near, everywhere = touching(ties), touching(tables)
-    sizes, cells = tables.sizes.tolist(), np.diff(tables.value_starts).astype(np.float64)
+    sizes = tables.sizes.tolist()
+    cells = np.diff(tables.value_starts).astype(np.float64)
     places: dict[int, tuple[int, Ints]] = {}  # each member's block, and its state in each state
     for seed in seeds[counts <= _MOST_TABLES].tolist():
         members = _allowed_states(ties, near, seed)

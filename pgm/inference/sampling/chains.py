@@ -86,7 +86,9 @@ class Chains(Sampled):
         draws = np.empty(shape, self._draws.dtype, order="F")  # Each draw lies in one run.
         draws[:, : len(staying)] = self._draws[:, staying]
         most = batches_per_chain(self.count)
-        states, batches, done = self._states, list(self._batches), 0
+        states = self._states
+        batches = list(self._batches)
+        done = 0
         with Progress("Sampling", sweeps) as progress:
             for stop in (_evenly(sweeps, most) + 1).tolist():
                 first, last = np.searchsorted(kept, [done, stop])
@@ -207,7 +209,9 @@ def run_chains(
     seed: int | None,
 ) -> Chains:
     """Start `count` chains, discard the burn-in, and record `sweeps` sweeps of each."""
-    sweeps, count, seed = _as_sweeps(sweeps, "sweeps"), as_count(count, "chains"), settle_seed(seed)
+    sweeps = _as_sweeps(sweeps, "sweeps")
+    count = as_count(count, "chains")
+    seed = settle_seed(seed)
     burn_in = max(20, sweeps // 5) if burn_in is None else _as_sweeps(burn_in, "burn_in", 0)
     draws = np.empty((len(domain.variables), 0, count), code_type(domain.sizes.tolist()))
     size = count * int(domain.state_starts[-1]) * (8 * batches_per_chain(count) + 24)

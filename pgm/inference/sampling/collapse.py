@@ -188,7 +188,8 @@ def _without_cheap_parts(target: Collapsed, marked: Flags) -> Collapsed:
     if not marked.any():
         return target
     parts = parts_of(target.tables)
-    counts, chosen = np.bincount(parts), np.unique(parts[marked])
+    counts = np.bincount(parts)
+    chosen = np.unique(parts[marked])
     groups = [chosen[np.argsort(-counts[chosen], kind="stable")]]
     limit = current_settings().memory_limit
     room = min(limit / 4, (limit - working_memory(target.tables)) / 2)
@@ -220,7 +221,8 @@ def _eliminated(
         with np.errstate(divide="ignore"):
             np.log(arena, out=arena)
     scopes = buckets.scopes[: buckets.scope_starts[-1]]
-    sizes, starts = target.tables.sizes, np.append(starts, len(arena))
+    sizes = target.tables.sizes
+    starts = np.append(starts, len(arena))
     used = buckets.input_starts[:-1]  # The last bucket has no variable.
     terms = Ragged(used[-1] - used[::-1], buckets.inputs[: used[-1]][::-1].copy())
     tables = Tables(sizes, buckets.scope_starts, scopes, starts, arena)

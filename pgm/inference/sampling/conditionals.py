@@ -103,7 +103,8 @@ def to_thresholds(logs: Floats, lane: int, size: int, beta: float) -> None:
 @kernel
 def log_weights(conditionals: Conditionals, state: ChainStates) -> Floats:
     """For each lane, the log of the product of all the tables."""
-    places, totals = np.empty(state.shape[1], np.int64), np.zeros(state.shape[1])
+    places = np.empty(state.shape[1], np.int64)
+    totals = np.zeros(state.shape[1])
     for table in range(len(conditionals.tables.scope_starts) - 1):
         locate(conditionals, table, len(state), state, places)  # No variable has that number.
         for lane in range(len(places)):

@@ -61,7 +61,8 @@ class CrossChecks:
 
     def _exact_and_wide(self) -> tuple[Flags, Flags]:
         """For each state: is its part drawn exactly, or by chains? A barren variable is neither."""
-        sizes, (_, informed) = self._domain.sizes, forward_order(self._graph, self._evidence)
+        sizes = self._domain.sizes
+        _, informed = forward_order(self._graph, self._evidence)
         wide = np.isin(np.arange(len(sizes)), self._wide)
         return np.repeat(informed[: len(sizes)] & ~wide, sizes), np.repeat(wide, sizes)
 

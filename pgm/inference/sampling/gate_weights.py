@@ -31,7 +31,8 @@ def _terms(rows: Floats, state: int, lower: list[int]) -> Floats:
 
     The second comes from the odds of the level itself, so that a tiny one does not cancel.
     """
-    at, below = rows[:, state], rows[:, lower].sum(axis=1)
+    at = rows[:, state]
+    below = rows[:, lower].sum(axis=1)
     with np.errstate(over="ignore"):
         odds = np.divide(at, below, out=np.full(len(rows), np.inf), where=below > 0)
     return np.column_stack([log_of(at + below), -np.log1p(odds)])

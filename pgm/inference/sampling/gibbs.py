@@ -101,7 +101,9 @@ class TableTransition:
         self, state: ChainStates, keys: Keys, count: int, kept: Ints
     ) -> tuple[ChainStates, Array, Array]:
         """See `Transition`."""
-        state, sizes, (starts, labels) = state.copy(), self._sizes, self._sweep.numbering
+        state = state.copy()
+        sizes = self._sizes
+        starts, labels = self._sweep.numbering
         chains, keys = len(keys), padded(keys)
         counts = np.zeros((starts[-1], len(keys)), np.int32)
         sums = np.zeros((len(sizes), len(keys)), np.int32)

@@ -99,7 +99,8 @@ class WeightedDraws(Sampled):
     def _summary(self) -> Summary:
         """The variance of Σ wᵢ fᵢ, with Σ wᵢ = 1, is about Σ wᵢ² (fᵢ − mean)²."""
         squares = self.weights**2
-        means, seen = self._summed(self.weights), self._summed(squares)
+        means = self._summed(self.weights)
+        seen = self._summed(squares)
         means /= np.repeat(self._by_variable(np.add, means), self._domain.sizes)
         variances = seen * (1 - means) ** 2 + np.maximum(squares.sum() - seen, 0) * means**2
         return Summary(means, np.sqrt(variances))
@@ -123,7 +124,8 @@ class WeightedDraws(Sampled):
                 self._call_for_more(100 * _FEWEST_EFFECTIVE / self.effective_size),
             )
         if (exact := self._checks.log_evidence) is not None:
-            missed, noise = -math.expm1(self._estimate.value - exact), 4 * self._estimate.error
+            missed = -math.expm1(self._estimate.value - exact)
+            noise = 4 * self._estimate.error
             if missed > max(tolerance, noise):
                 seen = f"states that hold {missed:.0%} of the evidence's probability"
                 return NotConverged(f"the draws missed {seen}", *_INSTEAD)
@@ -164,7 +166,8 @@ def weigh_draws(
         Advice("make fewer", count=...),
     )
     checks = CrossChecks(graph, domain, evidence, seed)
-    tables, held = graph.log_tables, graph.padded(evidence).states
+    tables = graph.log_tables
+    held = graph.padded(evidence).states
     order, _ = forward_order(graph, evidence)
     free = order[held[order] == UNOBSERVED]
     gates = {domain.numbers[f.child.name]: f for f in factors if isinstance(f, NoisyMax)}

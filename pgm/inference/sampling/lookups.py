@@ -61,7 +61,8 @@ def _find_contexts(
     """Each update's context, its strides and its number of joint states: none past `most_rows`."""
     tables, _, variables, terms = conditionals
     starts = np.zeros(len(variables) + 1, np.int64)
-    members, strides = np.empty(axes, np.int64), np.empty(axes, np.int64)
+    members = np.empty(axes, np.int64)
+    strides = np.empty(axes, np.int64)
     rows = np.ones(len(variables), np.int64)
     last_met_in = np.full(len(tables.sizes), -1, np.int64)
     for update in range(len(variables)):
@@ -86,7 +87,8 @@ def _fill(conditionals: Conditionals, lookups: Lookups, widest: int) -> None:
     """Fill in the thresholds, with a joint state of the context in each lane."""
     sizes, contexts = conditionals.tables.sizes, lookups.contexts
     state = np.zeros((len(sizes), _ROWS_AT_A_TIME), np.int32)
-    places, logs = np.empty(_ROWS_AT_A_TIME, np.int64), np.empty((widest, _ROWS_AT_A_TIME))
+    places = np.empty(_ROWS_AT_A_TIME, np.int64)
+    logs = np.empty((widest, _ROWS_AT_A_TIME))
     for update in range(len(conditionals.variables)):
         width = sizes[conditionals.variables[update]] - 1
         start, cells = lookups.starts[update], lookups.starts[update + 1] - lookups.starts[update]

@@ -44,7 +44,8 @@ class MeanField:
 
     def __init__(self, explored: Conditionals, order: Ints, parts: Ints) -> None:
         tables = explored.tables
-        self._explored, self._updates = explored, np.searchsorted(explored.variables, order)
+        self._explored = explored
+        self._updates = np.searchsorted(explored.variables, order)
         self.state_starts = starts_of(tables.sizes)
         ranks = np.zeros(len(tables.sizes), np.int64)
         ranks[order] = np.arange(len(order))
@@ -65,7 +66,8 @@ class MeanField:
         summed out of each table. The first few take their state in `forced`, shaped (place in the
         order, lane), unless a zero forbids it.
         """
-        tables, beliefs = self._explored.tables, self.uniform(forced.shape[1])
+        tables = self._explored.tables
+        beliefs = self.uniform(forced.shape[1])
         tops = by_table(tables, np.maximum, tables.values)
         weights = tables.values - np.repeat(tops, np.diff(tables.value_starts))
         np.exp(np.maximum(weights, _LEAST_LOG, out=weights), out=weights)
@@ -79,7 +81,8 @@ class MeanField:
         none_forced = np.empty((0, beliefs.shape[1]), np.int64)
         bounds = self._sweep(logs, beliefs, held, none_forced)
         for _ in range(sweeps - 1):
-            before, bounds = bounds, self._sweep(logs, beliefs, held, none_forced)
+            before = bounds
+            bounds = self._sweep(logs, beliefs, held, none_forced)
             if (bounds - before).max() < _SETTLED:
                 break
         return bounds
@@ -90,7 +93,8 @@ class MeanField:
         work = self.work * beliefs.shape[1]
         scratch = np.empty((4, explored.tables.sizes.max(), beliefs.shape[1]))
         for some in spans(len(self._updates), max(1, int(len(self._updates) * SLICE_WORK / work))):
-            run, updates = _update.sized(work), self._updates[some]
+            run = _update.sized(work)
+            updates = self._updates[some]
             run(explored, self._layout, updates, held, forced, beliefs, bounds, scratch)
         return bounds
 

@@ -38,7 +38,8 @@ class ProposalTransition:
         self._proposal, self._solver = proposal, solver
         self._domain, self._evidence = domain, evidence
         target = conditioned(solver.graph, evidence)
-        self._starts, self._numbering = Starts(target, target.explored), target.numbering
+        self._starts = Starts(target, target.explored)
+        self._numbering = target.numbering
 
     def start(self, keys: Keys, first: int) -> Ints:
         """See `Transition`."""
@@ -47,18 +48,22 @@ class ProposalTransition:
 
     def sweep(self, state: Ints, keys: Keys, count: int, kept: Ints) -> tuple[Ints, Array, Array]:
         """See `Transition`."""
-        domain, rng = self._domain, np.random.default_rng(keys)
+        domain = self._domain
+        rng = np.random.default_rng(keys)
         counts = np.zeros(domain.state_starts[-1], np.int32)
         draws = np.empty((len(state), len(kept)), code_type(domain.sizes.tolist()))
         columns = {number: column for column, number in enumerate(kept.tolist())}
-        labels, weight = domain.assignment(state), self._log_weight(state)
+        labels = domain.assignment(state)
+        weight = self._log_weight(state)
         for number in range(count):
             changes, log_ratio = _understood(self._proposal(MappingProxyType(labels), rng))
             changed = domain.evidence(changes).states
             offer = np.where(changed == UNOBSERVED, state, changed)
             offered = self._log_weight(offer)
             if offered - weight + log_ratio > -rng.standard_exponential():
-                state, weight, labels = offer, offered, labels | domain.assignment(changed)
+                state = offer
+                weight = offered
+                labels = labels | domain.assignment(changed)
             counts[domain.state_starts[:-1] + state] += 1
             if number in columns:
                 draws[:, columns[number]] = state

@@ -137,10 +137,12 @@ def _distinct_draws(
     The lanes come too, shaped (part, mode).
     """
     sizes, rng = explored.tables.sizes, generator(0)
-    state_starts, chosen = starts_of(sizes), [np.empty((len(bounds), 0), np.int64)]
+    state_starts = starts_of(sizes)
+    chosen = [np.empty((len(bounds), 0), np.int64)]
     is_explored = np.zeros(len(sizes), np.bool_)
     is_explored[explored.variables] = True
-    part_of_state, explored_state = np.repeat(parts, sizes), np.repeat(is_explored, sizes)
+    part_of_state = np.repeat(parts, sizes)
+    explored_state = np.repeat(is_explored, sizes)
     left = bounds > FORBIDDEN * 1e-6
     draws = [np.empty((len(sizes), 0), np.int32)]
     while left.any() and len(draws) <= most:
@@ -166,7 +168,8 @@ def _settling(explored: Conditionals, hubs: Flags, states: ChainStates) -> list[
     held = explored._replace(
         variables=explored.variables[others], terms=explored.terms.picked(others)
     )
-    updates, count = plan_updates(held, 0), states.shape[1]
+    updates = plan_updates(held, 0)
+    count = states.shape[1]
     keys = padded(stream_keys(0, count))
     state = np.ascontiguousarray(np.maximum(states, 0)[:, np.arange(len(keys)) % count])
     draws = []
@@ -180,9 +183,12 @@ def _log_ratios(
     explored: Conditionals, parts: Ints, beliefs: Floats, lanes: Ints, states: ChainStates
 ) -> Floats:
     """log weight − log q at these states, shaped (part, mode); q is that mode's lane of beliefs."""
-    tables, variables, ratios = explored.tables, explored.variables, np.zeros(lanes.shape)
+    tables = explored.tables
+    variables = explored.variables
+    ratios = np.zeros(lanes.shape)
     joined = np.flatnonzero(np.diff(tables.scope_starts))
-    firsts, state_starts = tables.scope_starts[joined], starts_of(tables.sizes)[variables]
+    firsts = tables.scope_starts[joined]
+    state_starts = starts_of(tables.sizes)[variables]
     for mode, state in enumerate(states.T):
         offsets = np.add.reduceat(explored.strides * state[tables.scopes], firsts)
         logs = np.maximum(tables.values[tables.value_starts[joined] + offsets], FORBIDDEN)

@@ -48,7 +48,8 @@ class Starts:
         """Anneal until no table is zero, and cool more slowly at each new try."""
         explored, search = self._explored, self._search
         state = search.start(keys)
-        found, missing = state.copy(), np.ones(len(keys), np.bool_)
+        found = state.copy()
+        missing = np.ones(len(keys), np.bool_)
         most_rounds = int(np.clip(_MOST_SEARCH_WORK / _ROUND / search.work, 8, _MOST_ROUNDS))
         for number in range(most_rounds):
             weigh = log_weights.sized(len(explored.tables.scopes) * len(keys))

@@ -75,7 +75,8 @@ def padded(keys: Keys) -> Keys:
 def run_updates(updates: Updates, state: ChainStates, keys: Keys, beta: float) -> None:
     """Make each update in every lane, with weights to the power `beta`: 1 if there are look-ups."""
     lanes, count = len(keys), len(updates.conditionals.variables)
-    at_once, rows = max(min(_DRAWS_AT_ONCE // lanes, count), 1), np.empty(lanes, np.int32)
+    at_once = max(min(_DRAWS_AT_ONCE // lanes, count), 1)
+    rows = np.empty(lanes, np.int32)
     scratch = _Scratch(
         streams=np.empty(at_once * lanes, np.uint64),
         draws=np.empty(at_once * lanes, np.int64),
@@ -95,14 +96,16 @@ def _make_updates(
     conditionals, lookups = updates.conditionals, updates.lookups
     streams, draws, places, logs, rows, row_pairs, state_pairs = scratch
     variables, sizes, lanes = conditionals.variables, conditionals.tables.sizes, len(keys)
-    at_once, half = len(draws) // lanes, np.uint64(lanes // 2)
+    at_once = len(draws) // lanes
+    half = np.uint64(lanes // 2)
     for ahead in range(at_once):
         for lane in range(lanes):
             streams[ahead * lanes + lane] = skipped(keys[lane], ahead + 1)
     for first in range(0, len(variables), at_once):
         for cell in range(len(draws)):
             draws[cell] = random_bits(streams[cell], first) >> np.uint64(11)
-        update, stop = first, min(first + at_once, len(variables))
+        update = first
+        stop = min(first + at_once, len(variables))
         while update < stop:
             size, own = sizes[variables[update]], draws[(update - first) * lanes :]
             if lookups.starts[update] == lookups.starts[update + 1]:
@@ -133,7 +136,8 @@ def _rows(
     (slot_starts, members), strides, starts, _ = lookups
     a = b = c = d = np.uint64(starts[update] | starts[update] << 32)
     for slot in range(np.uint64(slot_starts[update]), np.uint64(slot_starts[update + _ONE])):
-        at, stride = np.uint64(members[slot]) * half + pair, np.uint64(strides[slot])
+        at = np.uint64(members[slot]) * half + pair
+        stride = np.uint64(strides[slot])
         a, b = a + stride * state_pairs[at], b + stride * state_pairs[at + _ONE]
         c, d = c + stride * state_pairs[at + _TWO], d + stride * state_pairs[at + _THREE]
     return a, b, c, d
@@ -208,7 +212,8 @@ def run_metropolis_updates(conditionals: Conditionals, state: ChainStates, keys:
     The present state may be proposed too: always flipping a fair coin would make a chain periodic.
     """
     terms, values, lanes = conditionals.terms, conditionals.tables.values, len(keys)
-    places, proposed = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
+    places = np.empty(lanes, np.int64)
+    proposed = np.empty(lanes, np.int64)
     increments = np.empty(lanes)
     for update in range(len(conditionals.variables)):
         variable = conditionals.variables[update]

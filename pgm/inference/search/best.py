@@ -162,7 +162,8 @@ class _Search:
     def run_round(self, number: int, work: float) -> None:
         """Tighten the bound and improve the assignment side by side, then rule out what loses."""
         self._gap_before = self.found.gap
-        left, best = self._left, self._left.from_parent(self.found.states)
+        left = self._left
+        best = self._left.from_parent(self.found.states)
         searches = _LOCAL_SEARCHES if default_work(left.tables) <= 2 * _WORK else 1
         share = self._room / (1 + searches)
         blocks: list[Callable[[], Any]] = [

@@ -40,7 +40,8 @@ class LogPartitionBounds(NamedTuple):
 
 def bound_log_partition(problem: Subproblem, work: float) -> LogPartitionBounds:
     """`upper` is −inf if no assignment has weight, and `lower` if none was found that has."""
-    tables, room = problem.tables, room_for(problem.tables)
+    tables = problem.tables
+    room = room_for(problem.tables)
     if (plan := cheap_plan(tables.structure, work / 2, room)) is not None:
         done = eliminate_logs(plan, tables)
         lower = upper = -np.inf if done is None else done.log_scale

@@ -62,7 +62,8 @@ def _narrowed(
 
 
 def _by_elimination(solver: Solver, evidence: Evidence) -> tuple[Ints, float] | None:
-    states, over = evidence.states.copy(), np.flatnonzero(evidence.states == UNOBSERVED)
+    states = evidence.states.copy()
+    over = np.flatnonzero(evidence.states == UNOBSERVED)
     if (best := next(solver.best(over, evidence, 1), None)) is None:
         return None
     states[over], log_weight = best

@@ -40,7 +40,8 @@ def _with_whole_gates(problem: Subproblem, own_count: int) -> Subproblem | None:
     is_auxiliary = (np.arange(len(tables.sizes)) >= own_count) & (tables.sizes > 1)
     if not is_auxiliary.any():
         return problem
-    links, in_chain = scopes_within(tables, is_auxiliary), holding(tables, is_auxiliary)
+    links = scopes_within(tables, is_auxiliary)
+    in_chain = holding(tables, is_auxiliary)
     parts = parts_of(links)
     chain_of = parts[links.scopes[links.scope_starts[:-1][in_chain]]]
     chains = grouped(len(parts), chain_of, np.flatnonzero(in_chain))

@@ -80,7 +80,8 @@ def source_side(firsts: Ints, seconds: Ints, capacities: Floats, terminals: Floa
         capacities: For each edge, the flow that it can take either way.
         terminals: For each node, the capacity from the source, or if negative that to the sink.
     """
-    count, roots = len(terminals), np.flatnonzero(terminals)
+    count = len(terminals)
+    roots = np.flatnonzero(terminals)
     heads = np.column_stack([seconds, firsts]).ravel()
     network = _Network(heads, np.full(count, _END), np.empty_like(heads))
     _link_arcs.sized(2 * len(heads))(network)

@@ -50,7 +50,9 @@ def work_of(partition: Partition) -> float:
 
 def coarsest(structure: Structure, order: Ints, work: float, room: float) -> Partition:
     """The largest mini-buckets whose passes take at most this work and memory, or the smallest."""
-    low, high, best = 0, min(int(work).bit_length(), _MOST_BITS), None
+    low = 0
+    high = min(int(work).bit_length(), _MOST_BITS)
+    best = None
     while low < high:  # Bisect on the power of two that limits each product.
         bits = (low + high + 1) // 2
         partition = mini_buckets(structure, order, 2**bits)
@@ -99,7 +101,9 @@ class MiniBuckets:
         moving = tree.shifts, tree.contexts[len(self._tables.values) :]
         before = [logs.copy() for logs in moving]
         bests = [self._forward(1.0)]
-        best_shifts, since_restart, since_gain = tree.shifts.copy(), 0, 0
+        best_shifts = tree.shifts.copy()
+        since_restart = 0
+        since_gain = 0
         for _ in range(self._passes_in(work)):
             if bests[-1] <= enough or _has_stalled(bests):
                 break
@@ -108,7 +112,8 @@ class MiniBuckets:
             momentum = min(since_restart / (since_restart + 3), _MOST_MOMENTUM)
             for logs, old in zip(moving, before, strict=True):
                 power_sums.extrapolate.sized(len(logs))(logs, old, momentum)
-            bound, since_gain = self._forward(1.0), since_gain + 1
+            bound = self._forward(1.0)
+            since_gain = since_gain + 1
             if bound < bests[-1]:
                 best_shifts[:], since_gain = tree.shifts, 0
             bests.append(min(bound, bests[-1]))
@@ -122,14 +127,17 @@ class MiniBuckets:
         tree = self._tree
         tree.weights[:] = tree.shares
         self._work *= SUM_WORK
-        best, step, is_new = self._forward(_FIRST_STEP), _FIRST_STEP, True
+        best = self._forward(_FIRST_STEP)
+        step = _FIRST_STEP
+        is_new = True
         for _ in range(self._passes_in(work)):
             if best == -np.inf or step < _LEAST_STEP:
                 break
             if is_new:
                 ratios = self._needs_context * tree.shares / tree.shares[self._parents]
                 self._backward(tree, 0.0, ratios)
-                shifts, shares = tree.shifts.copy(), tree.shares.copy()
+                shifts = tree.shifts.copy()
+                shares = tree.shares.copy()
             tree.shifts[:] = shifts
             tree.weights[:] = tree.shares[:] = self._reweighed(shares, step)
             gain = best - self._forward(step)
@@ -154,7 +162,8 @@ class MiniBuckets:
         parents, starts = self._parents, self._tree.bucket_starts
         receives = self._needs_context & (parents != UNUSED)
         receivers = np.bincount(parents[receives], minlength=len(parents))
-        copies, in_all = np.diff(starts).repeat(np.diff(starts)), self._by_bucket(receivers)
+        copies = np.diff(starts).repeat(np.diff(starts))
+        in_all = self._by_bucket(receivers)
         shares = (receivers + (copies - in_all).clip(0) / copies) / np.maximum(in_all, copies)
         return shares, self._needs_context / receivers[parents].clip(1)
 
@@ -185,7 +194,8 @@ class MiniBuckets:
 
     def _reweighed(self, shares: Floats, step: float) -> Floats:
         """Weight moved toward the mini-buckets in which it costs the least."""
-        entropies, copies = self._tree.entropies, self._by_bucket(np.ones(len(shares)))
+        entropies = self._tree.entropies
+        copies = self._by_bucket(np.ones(len(shares)))
         slopes = entropies - self._by_bucket(shares * entropies)
         moved: Floats = np.maximum(
             shares * np.exp(-_WEIGHT_STEP * step * slopes), _LEAST_SHARE / copies
@@ -228,7 +238,8 @@ def _has_stalled(bests: list[float]) -> bool:
 
 def _new_tree(tables: Tables, partition: Partition) -> power_sums.Tree:
     variables, taken_by = partition.variables, partition.taken_by
-    products, used = partition.products.astype(np.int64), np.flatnonzero(taken_by != UNUSED)
+    products = partition.products.astype(np.int64)
+    used = np.flatnonzero(taken_by != UNUSED)
     value_starts = starts_of(partition.cells.astype(np.int64))
     values = np.zeros(value_starts[-1])
     values[: len(tables.values)] = tables.values

@@ -60,7 +60,8 @@ class LocalSearch:
         failures, weight = 0, self._soft.log_weight(states)
         while failures < _FAILURES and self._left > 0:
             states = self._resolved(self._allowing(states), states)
-            before, weight = weight, self._soft.log_weight(states)
+            before = weight
+            weight = self._soft.log_weight(states)
             failures = 0 if weight > before + self._problem.rounding(before) else failures + 1
         return states
 
@@ -75,7 +76,8 @@ class LocalSearch:
     def expanded(self, states: Ints) -> Ints:
         """Let each label spread in turn, for as long as that gains and a cut can do it."""
         problem, failures = self._allowing(states), 0
-        labels, weight = np.unique(problem.origins), problem.log_weight(states)
+        labels = np.unique(problem.origins)
+        weight = problem.log_weight(states)
         for label in cycle(labels):
             if failures == len(labels) or self._left <= 0:
                 break

@@ -170,7 +170,9 @@ def _send_message(tree: Tree, mini: int, weight: float) -> None:
 def _match(tree: Tree, bucket: int, step: float) -> None:
     """Find the marginals, and shift each toward its share of their total."""
     members = range(tree.bucket_starts[bucket], tree.bucket_starts[bucket + 1])
-    total, drift, rows = tree.scratch[0], tree.scratch[1], _places(tree, members.start)[2]
+    total = tree.scratch[0]
+    drift = tree.scratch[1]
+    rows = _places(tree, members.start)[2]
     for state in range(rows):
         total[state] = drift[state] = 0.0
     for mini in members:

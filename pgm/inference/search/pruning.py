@@ -48,7 +48,8 @@ def find_bounds(tables: Tables, order: Ints, work: float, room: float, enough: f
     """
     buckets = MiniBuckets(tables, mini_buckets(tables.structure, order, 1))
     fine = _bounds_from(buckets, _FINE_SHARE * work, enough)
-    tables, work = tables._replace(values=fine.shifted), work - buckets.spent
+    tables = tables._replace(values=fine.shifted)
+    work = work - buckets.spent
     if fine.of_all <= enough or work < 2 * _COARSE_PASSES * pass_work(tables):
         return fine
     orders = good_orders(Subproblem(tables), room) if work > _WORTH_ORDERING else [order]
@@ -66,7 +67,8 @@ def find_bounds(tables: Tables, order: Ints, work: float, room: float, enough: f
 
 def _bounds_from(buckets: MiniBuckets, work: float, enough: float) -> Bounds:
     of_all = buckets.bound_maximum(work, enough)
-    favoured, shifted = buckets.decoded(), buckets.shifted()
+    favoured = buckets.decoded()
+    shifted = buckets.shifted()
     cell_regrets, state_regrets = buckets.regrets()
     return Bounds(of_all, of_all - cell_regrets, of_all - state_regrets, [favoured], shifted)
 
@@ -87,7 +89,9 @@ def solve_for_targets(
 ) -> tuple[list[Ints], float]:
     """Solve for lower and lower targets above `best`. Returns what that finds, and a new bound."""
     lowest = bounds.of_cells[bounds.of_cells > -np.inf].min(initial=bounds.of_all)
-    gap, found, upper_bound = bounds.of_all - max(best, lowest), [], bounds.of_all
+    gap = bounds.of_all - max(best, lowest)
+    found = []
+    upper_bound = bounds.of_all
     for share in _TARGETS if gap > 0 else ():
         target = bounds.of_all - share * gap
         left = pruned(problem, bounds, target)

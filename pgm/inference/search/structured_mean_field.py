@@ -64,7 +64,8 @@ class _Product:
     """For each cell of the model, the product of the groups' probabilities, which can be undone."""
 
     def __init__(self, count: int) -> None:
-        self.logs, self.zeros = np.zeros(count), np.zeros(count, np.int32)
+        self.logs = np.zeros(count)
+        self.zeros = np.zeros(count, np.int32)
 
     def multiply(self, group: _Group, power: int) -> None:
         """Put a group's probabilities in with the power 1, or take them out with −1."""
@@ -86,7 +87,8 @@ def lower_bound(
     """The bound after about this work, with no product of more cells. `start` must be possible."""
     tables = problem.tables
     groups = [_Group(tables, inside, order) for inside in _groups(tables, order, most_cells)]
-    product, is_start = _Product(len(tables.values)), np.zeros(len(tables.values), np.bool_)
+    product = _Product(len(tables.values))
+    is_start = np.zeros(len(tables.values), np.bool_)
     is_start[problem.cells_at(start)] = True
     for group in groups:
         group.probabilities[group.targets[is_start[group.cells]]] = 1
@@ -100,7 +102,8 @@ def lower_bound(
             group.update(product.times(tables.values, group.cells))
             product.multiply(group, 1)
         energy = float(product.times(tables.values, slice(None)).sum())
-        before, best = best, max(best, energy + sum(group.entropy for group in groups))
+        before = best
+        best = max(best, energy + sum(group.entropy for group in groups))
         if best - before < _SETTLED:
             break
     return best

@@ -103,7 +103,8 @@ class Subproblem(FactorGraph):
         """A child with only the allowed states, or None if that is seen to leave no weight."""
         counts = np.add.reduceat(allowed, self.state_starts[:-1], dtype=np.int64)
         is_fixed = counts[self.variable_of] == 1
-        states, chosen = np.full(len(counts), UNOBSERVED), np.flatnonzero(allowed & is_fixed)
+        states = np.full(len(counts), UNOBSERVED)
+        chosen = np.flatnonzero(allowed & is_fixed)
         states[self.variable_of[chosen]] = self.positions[chosen]
         weights = (allowed | is_fixed).astype(np.float64)
         return conditioned(self, Evidence(states, weights))

@@ -66,7 +66,8 @@ class LayerPath(NamedTuple):
 
     def start_at_modes(self, keys: Keys) -> Array:
         """Hidden states drawn from the mean-field solutions, each as often as its bound weighs."""
-        (means, bounds), backend = self._mean_fields(), Backend(int(keys[0]))
+        means, bounds = self._mean_fields()
+        backend = Backend(int(keys[0]))
         picks = backend.rng.choice(len(bounds), len(keys), p=softmax(bounds))
         return np.asarray(backend.bernoulli(backend.array(means[picks])))
 
@@ -88,7 +89,8 @@ class LayerPath(NamedTuple):
 
     def walk(self, state: Array, keys: Keys, betas: Floats) -> tuple[Array, Floats]:
         """The hidden states after a block Gibbs step at each β, and the gains in log weight."""
-        gibbs, gains = _gibbs_for(self.layers, keys), np.zeros(len(keys))
+        gibbs = _gibbs_for(self.layers, keys)
+        gains = np.zeros(len(keys))
         base = gibbs.backend.array(self.base)
         for step, (before, beta) in enumerate(pairwise(betas.tolist())):
             offsets = gibbs.field_offsets(state, base)
@@ -138,9 +140,11 @@ class LayerTransition(NamedTuple):
         A mode that no random visible state leads to may be one step from a hidden one. In chains
         0 to 3 the layer is all off or all on.
         """
-        gibbs, numbers = _gibbs_for(self.clamped.layers, keys), first + np.arange(len(keys))
+        gibbs = _gibbs_for(self.clamped.layers, keys)
+        numbers = first + np.arange(len(keys))
         halves = np.full((len(keys), len(gibbs.layers.visible_bias)), 0.5, np.float32)
-        visible, hidden = np.asarray(gibbs.draw_around(halves)), gibbs.coins(len(keys))
+        visible = np.asarray(gibbs.draw_around(halves))
+        hidden = gibbs.coins(len(keys))
         visible[numbers < 4] = hidden[numbers < 4] = numbers[numbers < 4, None] % 2
         from_hidden = numbers % 4 >= 2
         visible[from_hidden] = gibbs.draw_visible(hidden)[from_hidden]

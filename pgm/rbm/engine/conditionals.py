@@ -25,7 +25,8 @@ def conditional_logs(layers: Layers, rows: Floats, firsts: Ints) -> Floats:
     kinds, fields = layers.kinds, rows @ layers.weights + layers.hidden_bias
     if kinds.are_binary:
         return _binary_logs(layers, rows, fields, firsts)
-    logs, binary = np.empty((len(rows), len(firsts))), kinds.binary(rows.shape[1])[firsts]
+    logs = np.empty((len(rows), len(firsts)))
+    binary = kinds.binary(rows.shape[1])[firsts]
     if binary.any():
         logs[:, binary] = _binary_logs(layers, rows, fields, firsts[binary])
     for place in np.flatnonzero(np.isin(firsts, kinds.gaussian)):
@@ -62,7 +63,8 @@ def _gaussian_logs(layers: Layers, rows: Floats, fields: Floats, unit: int) -> F
     highest = bias + np.maximum(weights, 0).sum() + _GRID_MARGIN
     size = 32 * (highest - lowest) / _GRID_STEP * sum(fields.shape)
     require_memory(size, "integrating over a Gaussian unit with such large weights")
-    grid, values = np.arange(lowest, highest, _GRID_STEP), rows[:, unit]
+    grid = np.arange(lowest, highest, _GRID_STEP)
+    values = rows[:, unit]
     logs = softplus_sums(fields - np.outer(values, weights), np.outer(grid, weights))
     total = log_sum_exp(logs - np.square(grid - bias) / 2, axis=1) + math.log(_GRID_STEP)
     return np.asarray(softplus(fields).sum(axis=1) - np.square(values - bias) / 2 - total)

@@ -62,7 +62,8 @@ def sigmoids(fields: Array, bias: Array) -> None:
 @kernel
 def softplus_sums(fields: Array, bias: Array, sums: Array) -> None:
     """For each row of fields, the `softplus_sum` of its sum with the bias."""
-    whole, factors = np.empty_like(bias), np.empty_like(bias)
+    whole = np.empty_like(bias)
+    factors = np.empty_like(bias)
     for row in range(len(fields)):
         for unit in range(len(bias)):
             whole[unit] = fields[row, unit] + bias[unit]

@@ -80,7 +80,8 @@ def log_partition(layers: Layers) -> float:
 
 def over_blocks(function: Callable[[Layers, slice], R], layers: Layers) -> Iterator[R]:
     """The function's result for each run of the numbers of hidden states."""
-    room, task = current_settings().memory_limit, partial(function, layers)
+    room = current_settings().memory_limit
+    task = partial(function, layers)
     return map_within(room, _BYTES_PER_BLOCK, task, _blocks(layers), "Summing")
 
 
@@ -106,7 +107,9 @@ def _blocks(layers: Layers) -> list[slice]:
 
 def _low_half(states: JointStates) -> tuple[int, int]:
     """The number of joint states of the last few units, and the first of their columns."""
-    count, first, most = 1, states.width, min(_MOST_LOWS, math.sqrt(2 * states.count))
+    count = 1
+    first = states.width
+    most = min(_MOST_LOWS, math.sqrt(2 * states.count))
     for size, column in zip(states.sizes[::-1].tolist(), states.firsts[::-1].tolist(), strict=True):
         if count * size > most:
             break
@@ -170,9 +173,12 @@ def marginals(layers: Layers) -> tuple[Floats, Floats]:
 
 def _block_means(layers: Layers, block: slice) -> tuple[Floats, Floats, Floats]:
     """A block's log weight, and within it both layers' `marginals`."""
-    logs, numbering = hidden_log_weights(layers, block), hidden_states(layers)
-    probabilities, (visible_count, hidden_count) = softmax(logs), layers.weights.shape
-    visible, hidden = np.zeros((2, visible_count)), np.zeros((2, hidden_count))
+    logs = hidden_log_weights(layers, block)
+    numbering = hidden_states(layers)
+    probabilities = softmax(logs)
+    visible_count, hidden_count = layers.weights.shape
+    visible = np.zeros((2, visible_count))
+    hidden = np.zeros((2, hidden_count))
     for part in spans(len(logs), _CELLS_AT_A_TIME // (visible_count + 1) + 1):
         states = numbering.rows(block.start + np.arange(part.start, part.stop))
         fields, shares = states @ layers.weights.T + layers.visible_bias, probabilities[part]
@@ -184,10 +190,13 @@ def _block_means(layers: Layers, block: slice) -> tuple[Floats, Floats, Floats]:
 def draw_exactly(layers: Layers, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Independent draws of both layers: a block, a state in it, then the other layer."""
     smaller = smaller_hidden(layers)
-    blocks, logs = _blocks(smaller), np.array(list(over_blocks(_block_sum, smaller)))
-    picks, numbers = rng.choice(len(blocks), count, p=softmax(logs)), np.zeros(count, np.int64)
+    blocks = _blocks(smaller)
+    logs = np.array(list(over_blocks(_block_sum, smaller)))
+    picks = rng.choice(len(blocks), count, p=softmax(logs))
+    numbers = np.zeros(count, np.int64)
     for pick in np.unique(picks):
-        probabilities, rows = softmax(hidden_log_weights(smaller, blocks[pick])), picks == pick
+        probabilities = softmax(hidden_log_weights(smaller, blocks[pick]))
+        rows = picks == pick
         numbers[rows] = blocks[pick].start + rng.choice(
             len(probabilities), rows.sum(), p=probabilities
         )

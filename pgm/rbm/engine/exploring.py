@@ -16,7 +16,8 @@ _LEAST_BASE_RATE = 0.005
 
 def cooled(gibbs: BlockGibbs, base: Floats, count: int, steps: int) -> Tensor:
     """Visible states of new chains, which cool from independent units with the biases `base`."""
-    biases, hidden = gibbs.backend.array(base), gibbs.coins(count)
+    biases = gibbs.backend.array(base)
+    hidden = gibbs.coins(count)
     for step in range(1, steps + 1):
         offsets = gibbs.field_offsets(hidden, biases)
         visible, hidden = gibbs.tempered_step(offsets, step / steps, biases)
@@ -28,7 +29,8 @@ def pilot_rows(layers: Layers) -> Array:
 
     Half of the chains cool slowly. The others are quenched, and fall into light modes too.
     """
-    gibbs, flat = BlockGibbs(layers, Backend(0)), np.zeros(len(layers.visible_bias))
+    gibbs = BlockGibbs(layers, Backend(0))
+    flat = np.zeros(len(layers.visible_bias))
     slow = gibbs.run(cooled(gibbs, flat, _PILOT_CHAINS, _PILOT_STEPS // 2), _PILOT_STEPS // 2)
     quenched = gibbs.run(cooled(gibbs, flat, _PILOT_CHAINS, 1), _PILOT_STEPS)
     return np.concatenate([slow, quenched])
@@ -46,7 +48,8 @@ def base_among(layers: Layers, rows: Array) -> Floats:
 
 def mixed(gibbs: BlockGibbs, visible: Tensor, anchors: Tensor, steps: int) -> Tensor:
     """Where the rows are after some Gibbs steps, with jumps towards the anchors among them."""
-    jumps, interval = Jumps(gibbs, anchors), jump_interval(gibbs)
+    jumps = Jumps(gibbs, anchors)
+    interval = jump_interval(gibbs)
     for step in range(steps):
         hidden = gibbs.draw_hidden(visible)
         visible = gibbs.draw_visible(jumps(hidden) if step % interval == 0 else hidden)

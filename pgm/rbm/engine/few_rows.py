@@ -13,7 +13,8 @@ NARROWEST = 128
 @kernel
 def sparse_product(rows: Array, matrix: Array, out: Array) -> None:
     """`rows @ matrix`, adding up the rows that the entries pick, four in a pass."""
-    picked, amounts = np.zeros(len(matrix) + 4, np.int64), np.zeros(len(matrix) + 4, np.float32)
+    picked = np.zeros(len(matrix) + 4, np.int64)
+    amounts = np.zeros(len(matrix) + 4, np.float32)
     for row in range(len(rows)):
         count = np.uint64(0)  # Unsigned, it needs no test for being a negative index.
         for unit in range(len(matrix)):
@@ -46,7 +47,9 @@ def product_transposed(rows: Array, matrix: Array, out: Array) -> None:
     """
     last_row, last = len(rows) - 1, len(matrix) - 1
     for i in range(last // 4 * 4, -1, -4):  # An update has just left the last rows in the cache.
-        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        j = min(i + 1, last)
+        k = min(i + 2, last)
+        m = min(i + 3, last)
         for a in range(0, len(rows), 2):
             b = min(a + 1, last_row)
             ai = aj = ak = am = bi = bj = bk = bm = np.float32(0)

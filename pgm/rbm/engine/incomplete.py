@@ -27,7 +27,8 @@ _STUCK = 0.8  # Chains whose early and late means correlate this much have not m
 
 def exact_work(layers: Layers, rows: Floats) -> Floats:
     """For each row, the number of terms in `exact_means`, or infinity if that would refuse it."""
-    missing, hidden = np.isnan(rows), len(layers.hidden_bias)
+    missing = np.isnan(rows)
+    hidden = len(layers.hidden_bias)
     bits = np.minimum(_missing_bits(layers, missing), hidden)
     others = np.where(bits < hidden, hidden, missing.sum(axis=1))
     return np.where(bits <= MOST_ENUMERATED, others * 2 ** np.minimum(bits, 99), math.inf)
@@ -35,7 +36,8 @@ def exact_work(layers: Layers, rows: Floats) -> Floats:
 
 def exact_means(layers: Layers, rows: Floats, of_hidden: bool = False) -> Floats:
     """The rows with their missing values at their means, or else the hidden units' means."""
-    missing, hidden = np.isnan(rows), len(layers.hidden_bias)
+    missing = np.isnan(rows)
+    hidden = len(layers.hidden_bias)
     bits = _missing_bits(layers, missing)
     means = np.empty((len(rows), hidden if of_hidden else rows.shape[1]))
     few = bits <= (_SHARED_BITS if hidden > _SHARED_BITS else hidden // 2)
@@ -55,15 +57,18 @@ def exact_means(layers: Layers, rows: Floats, of_hidden: bool = False) -> Floats
 
 def state_probabilities(layers: Layers, rows: Floats, columns: Ints) -> Floats:
     """For each row, the distribution of the discrete unit with these columns, which it misses."""
-    hidden, states = len(layers.hidden_bias), np.eye(len(columns))
+    hidden = len(layers.hidden_bias)
+    states = np.eye(len(columns))
     if is_binary := layers.kinds.binary(rows.shape[1])[columns[0]]:
         states = np.array([[0.0], [1.0]])
-    bits, probabilities = _missing_bits(layers, np.isnan(rows)), np.empty((len(rows), len(states)))
+    bits = _missing_bits(layers, np.isnan(rows))
+    probabilities = np.empty((len(rows), len(states)))
     shared = np.minimum(bits, hidden) <= _SHARED_BITS
     means = exact_means(layers, rows[shared])[:, columns]
     probabilities[shared] = np.hstack([1 - means, means]) if is_binary else means
     for row in np.flatnonzero(~shared):  # A few sums are quicker than all the marginals.
-        values, logs = np.append(rows[row], np.full(hidden, np.nan)), []
+        values = np.append(rows[row], np.full(hidden, np.nan))
+        logs = []
         for values[columns] in states:
             clamped = clamp(layers, values)
             logs.append(clamped.log_offset + log_partition(clamped.layers))
@@ -73,7 +78,8 @@ def state_probabilities(layers: Layers, rows: Floats, columns: Ints) -> Floats:
 
 def _missing_bits(layers: Layers, missing: Flags) -> Floats:
     """For each row, `state_bits` of its missing units."""
-    kinds, bits = layers.kinds, np.ones(missing.shape[1])
+    kinds = layers.kinds
+    bits = np.ones(missing.shape[1])
     for group in kinds.categorical:
         bits[group] = math.log2(len(group)) / len(group)
     return np.where(missing[:, kinds.gaussian].any(axis=1), math.inf, (missing @ bits).round(9))
@@ -107,7 +113,8 @@ def _over_missing(layers: Layers, rows: Floats, of_hidden: bool) -> Floats:
 
 def _over_hidden(layers: Layers, rows: Floats, of_hidden: bool) -> Floats:
     """Weigh each hidden state, with the missing units summed out."""
-    states, missing = hidden_states(layers).all(), np.isnan(rows)
+    states = hidden_states(layers).all()
+    missing = np.isnan(rows)
     logs = np.where(missing, 0, rows) @ layers.weights @ states.T + states @ layers.hidden_bias
     parts = spans(len(states), _CELLS_AT_A_TIME // rows.shape[1] + 1)
 
@@ -143,7 +150,8 @@ def sampled_means(
     repeated = np.repeat(rows, chains, axis=0)
     clamp = Clamp(backend.array(np.nan_to_num(repeated)), backend.array(np.isnan(repeated)))
     means = gibbs.visible_means(gibbs.coins(len(repeated)))
-    halves, first = np.zeros((2, *repeated.shape)), steps // 4
+    halves = np.zeros((2, *repeated.shape))
+    first = steps // 4
     for step in range(steps):
         means = gibbs.visible_means(gibbs.draw_hidden(gibbs.draw_around(means, clamp)))
         if step >= first:

@@ -26,7 +26,8 @@ class Jumps:
     def __init__(self, gibbs: BlockGibbs, anchors: Tensor) -> None:
         self._gibbs, backend, bias = gibbs, gibbs.backend, gibbs.layers.hidden_bias
         fields = backend.product(anchors, gibbs.layers.weights)
-        self._fields, self._log_totals = fields + bias, backend.softplus_sums(fields, bias)
+        self._fields = fields + bias
+        self._log_totals = backend.softplus_sums(fields, bias)
         self._means = backend.sigmoid(fields, bias)
 
     def __call__(self, hidden: Tensor) -> Tensor:

@@ -84,7 +84,8 @@ class Kinds(NamedTuple):
 
     def fields_for(self, means: Floats) -> Floats:
         """The inverse of `means`, for one row."""
-        fields, binary = means.copy(), self.binary(len(means))
+        fields = means.copy()
+        binary = self.binary(len(means))
         fields[binary] = log_odds(means[binary])
         for group in self.categorical:
             fields[group] = np.log(means[group])

@@ -35,7 +35,8 @@ class Tables(NamedTuple):
     def of(layers: Layers) -> Tables:
         """The same numbers as the layers have."""
         shape = layers.kinds.categorical[0].T.shape
-        weights, bias = layers.weights.reshape(*shape, -1), layers.visible_bias.reshape(shape)
+        weights = layers.weights.reshape(*shape, -1)
+        bias = layers.visible_bias.reshape(shape)
         return Tables(weights, bias, layers.hidden_bias)
 
 
@@ -89,8 +90,10 @@ def add_gradient(
     rating in the row. The second part is gathered in `by_field`, and handed out once.
     """
     count, hidden = tables.weights.shape[1:]
-    by_field, room = np.empty(hidden, np.float32), np.empty(hidden, np.float32)
-    options, misses = np.empty((count, hidden), np.float32), np.empty(count)
+    by_field = np.empty(hidden, np.float32)
+    room = np.empty(hidden, np.float32)
+    options = np.empty((count, hidden), np.float32)
+    misses = np.empty(count)
     for row in range(len(fields)):
         by_field[:] = 0
         for at in range(starts[row], starts[row + 1]):

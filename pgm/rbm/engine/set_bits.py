@@ -118,12 +118,17 @@ def sum_listed(lists: Lists, number: int, integers: Array, total: Array) -> None
     """Set `total` to the sum of the rows that one list names, eight in a pass."""
     for column in range(len(total)):
         total[column] = 0
-    entries, stop = lists.entries, np.int64(lists.starts[number + 1])
+    entries = lists.entries
+    stop = np.int64(lists.starts[number + 1])
     for at in range(np.int64(lists.starts[number]), stop, 8):
-        a, b = _listed(integers, entries, at, stop), _listed(integers, entries, at + 1, stop)
-        c, d = _listed(integers, entries, at + 2, stop), _listed(integers, entries, at + 3, stop)
-        e, f = _listed(integers, entries, at + 4, stop), _listed(integers, entries, at + 5, stop)
-        g, h = _listed(integers, entries, at + 6, stop), _listed(integers, entries, at + 7, stop)
+        a = _listed(integers, entries, at, stop)
+        b = _listed(integers, entries, at + 1, stop)
+        c = _listed(integers, entries, at + 2, stop)
+        d = _listed(integers, entries, at + 3, stop)
+        e = _listed(integers, entries, at + 4, stop)
+        f = _listed(integers, entries, at + 5, stop)
+        g = _listed(integers, entries, at + 6, stop)
+        h = _listed(integers, entries, at + 7, stop)
         for j in range(len(total)):
             first = integers[a, j] + integers[b, j] + integers[c, j] + integers[d, j]
             second = integers[e, j] + integers[f, j] + integers[g, j] + integers[h, j]

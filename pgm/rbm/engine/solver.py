@@ -84,7 +84,8 @@ class LayerSolver:
         """The model is these layers times exp(`log_offset`). `variable_of` numbers their units."""
         self._domain, self._factors = domain, factors
         self._layers, self._log_offset = layers, log_offset
-        self._variable_of, self._unit_of = variable_of, np.argsort(variable_of)
+        self._variable_of = variable_of
+        self._unit_of = np.argsort(variable_of)
 
     @cached_property
     def _tables(self) -> TableSolver:
@@ -132,7 +133,8 @@ class LayerSolver:
         """If `over` holds all of a small layer, enumerate that: the other's units then part."""
         if (clamped := self._enumerable(evidence)) is None:
             return self._tables.best(over, evidence, count)
-        layers, free = clamped.layers, self._variable_of[np.isnan(clamped.values)]
+        layers = clamped.layers
+        free = self._variable_of[np.isnan(clamped.values)]
         visible, hidden = np.split(free, [len(layers.visible_bias)])
         ways = [(hidden, visible, layers), (visible, hidden, layers.swapped())]
         for small, others, turned in sorted(ways, key=lambda way: len(way[0])):
@@ -197,7 +199,8 @@ class LayerSolver:
 
     def _log_weights(self, targets: list[int], evidence: Evidence) -> Floats:
         """The log weight of each joint state of the targets."""
-        observed, logs = evidence.states[targets], np.full(2 ** len(targets), -np.inf)
+        observed = evidence.states[targets]
+        logs = np.full(2 ** len(targets), -np.inf)
         for cell, state in enumerate(_bits(len(targets)).all()):
             states = evidence.states.copy()
             states[targets] = state

@@ -29,7 +29,9 @@ def softplus_sums(x: Floats, y: Floats) -> Floats:
         x, y, reach = x[:, tame], y[:, tame], reach[tame]
     sums += softplus(x).sum(axis=1)[:, None]
     x = np.ascontiguousarray(x)  # The kernel is compiled for one layout.
-    off, on, boosts = sigmoid(-x), sigmoid(x), np.exp(y.T, order="C")
+    off = sigmoid(-x)
+    on = sigmoid(x)
+    boosts = np.exp(y.T, order="C")
     for first, stop in _safe_runs(reach):
         products = np.ones_like(sums)
         _multiply.sized(sums.size * len(reach))(off, on, boosts, first, stop, products)
@@ -47,7 +49,8 @@ def softmax_sums(x: Floats, y: Floats) -> Floats:
             sums[a] += log_sum_exp(fields + y[:, :, wild], axis=1)
     x, y = x[:, :, tame], y[:, :, tame]
     sums += log_sum_exp(x, axis=1).sum(axis=1)[:, None]
-    shares, boosts = softmax(x, axis=1).transpose(2, 0, 1).copy(), np.exp(y.T, order="C")
+    shares = softmax(x, axis=1).transpose(2, 0, 1).copy()
+    boosts = np.exp(y.T, order="C")
     for first, stop in _safe_runs(reach[tame]):
         products = np.ones_like(sums)
         for unit in range(first, stop):

@@ -64,7 +64,8 @@ class Batches:
         """
         if not self._has_fractions:
             return rows
-        bits, gaussian = self._gibbs.backend.bernoulli(rows), self._gibbs.layers.kinds.gaussian
+        bits = self._gibbs.backend.bernoulli(rows)
+        gaussian = self._gibbs.layers.kinds.gaussian
         bits[:, gaussian] = rows[:, gaussian]
         return bits
 

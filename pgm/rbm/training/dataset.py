@@ -119,7 +119,10 @@ class Dataset:
 
     def _summarise(self) -> None:
         """Each block's means and squared deviations are merged into those so far."""
-        count, seen, mean, squares = 0, np.zeros(1), np.zeros(1), np.zeros(1)
+        count = 0
+        seen = np.zeros(1)
+        mean = np.zeros(1)
+        squares = np.zeros(1)
         for chunk in self.chunks():
             count += len(chunk.values)
             for block in chunk.blocks(self.layer.starts[-1]):
@@ -142,9 +145,11 @@ def as_dataset(data: Data, layer: VisibleLayer | Declaration) -> Dataset:
 def _moments(cells: Array, precise: bool) -> tuple[Floats, Floats, Floats]:
     """Each column's count of known cells, their mean, and their summed squared deviations."""
     cells = np.asarray(cells, np.float64 if precise else np.float32)
-    known, total = np.full(cells.shape[1], float(len(cells))), cells.sum(axis=0)
+    known = np.full(cells.shape[1], float(len(cells)))
+    total = cells.sum(axis=0)
     if np.isnan(total).any():
-        known, total = (cells == cells).sum(axis=0, dtype=float), np.nansum(cells, axis=0)
+        known = (cells == cells).sum(axis=0, dtype=float)
+        total = np.nansum(cells, axis=0)
         cells = np.where(cells == cells, cells, total / np.maximum(known, 1) if precise else 0)
     centre = total / np.maximum(known, 1)
     if precise:

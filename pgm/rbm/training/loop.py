@@ -29,7 +29,9 @@ class Training:
         self, learner: Learner, scorer: Callable[[Data, bool], Scorer], earlier: Sequence[Epoch]
     ) -> None:
         """`scorer` takes the held-out rows, and whether early stopping depends on their scores."""
-        self.learner, self._new_scorer, self._history = learner, scorer, list(earlier)
+        self.learner = learner
+        self._new_scorer = scorer
+        self._history = list(earlier)
         learner.updates = earlier[-1].updates if earlier else 0
 
     def run(

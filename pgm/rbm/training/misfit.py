@@ -74,7 +74,8 @@ def _worst_mean(trainer: Trainer, scale: Floats, draws: Array) -> tuple[float, s
     """
     scaling, dataset = trainer.scaling, trainer.dataset
     ends = np.sort([scaling.mean, scaling.smoothed_mean], axis=0)
-    means, errors = draws.mean(axis=0, dtype=float), draws.std(axis=0) / np.sqrt(len(draws))
+    means = draws.mean(axis=0, dtype=float)
+    errors = draws.std(axis=0) / np.sqrt(len(draws))
     gaps = np.abs(means - means.clip(*ends)) - _ERRORS_ALLOWED * errors
     gaps *= np.where(scaling.is_gaussian, scale / scaling.sd / 2, 1)
     gaps[dataset.seen < dataset.count] = 0  # The values that are seen need not be typical.
@@ -88,7 +89,8 @@ def _worst_mean(trainer: Trainer, scale: Floats, draws: Array) -> tuple[float, s
 
 def _lead_of_draws(layers: Layers, rows: Floats, draws: Array) -> float:
     """How much higher the draws' mean log probability is than the data's, beyond noise."""
-    theirs, ours = free_energy(layers, rows), free_energy(layers, draws)
+    theirs = free_energy(layers, rows)
+    ours = free_energy(layers, draws)
     error = np.sqrt(theirs.var() / len(theirs) + ours.var() / len(ours))
     return float(theirs.mean() - ours.mean() - _ERRORS_ALLOWED * error)
 
@@ -100,7 +102,8 @@ def _correction(layers: Layers, rows: Floats, draws: Array) -> Floats:
     """
     from scipy.optimize import minimize
 
-    wanted, hidden = hidden_means(layers, rows).mean(axis=0), hidden_means(layers, draws)
+    wanted = hidden_means(layers, rows).mean(axis=0)
+    hidden = hidden_means(layers, draws)
 
     def loss(change: Floats) -> tuple[float, Floats]:
         logs = hidden @ change

@@ -34,7 +34,9 @@ class Monitor:
 
     def __init__(self, trainer: Trainer, valid: Data, decides: bool, seed: int) -> None:
         """`decides` says that early stopping depends on the scores, which then take more rows."""
-        self._trainer, self._rng, dataset = trainer, generator(seed, 1), trainer.dataset
+        self._trainer = trainer
+        self._rng = generator(seed, 1)
+        dataset = trainer.dataset
         self._held_out = None if valid is None else as_dataset(valid, dataset.layer)
         visible, self._hidden = trainer.gibbs.layers.weights.shape
         affordable = max(dataset.count // 512, _FREE_WEIGHTS // (visible * self._hidden))
@@ -91,7 +93,8 @@ class Monitor:
 
     def gain(self) -> float:
         """See `Scorer`."""
-        layer, (layers, scale) = self._trainer.dataset.layer, self._trainer.parameters()
+        layer = self._trainer.dataset.layer
+        layers, scale = self._trainer.parameters()
         units = self._spread(16 if layer.gaussian else max(_WEIGHTS_FOR_GAIN // self._hidden, 16))
         sample = self._many.training[: _ROWS_FOR_GAIN // (4 if layer.gaussian else 1)]
         ours, theirs = (
@@ -102,7 +105,8 @@ class Monitor:
 
     def check(self) -> tuple[Epoch, Misfit | None]:
         """See `Checker`."""
-        epoch, (layers, scale) = self.score(), self._trainer.parameters()
+        epoch = self.score()
+        layers, scale = self._trainer.parameters()
         if epoch.log_likelihood is None and self._terms <= MOST_EXACT_WORK:
             epoch = self._with_likelihoods(epoch, layers, scale)
         sample, independent = self._many.training, self._independent

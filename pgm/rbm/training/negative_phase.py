@@ -190,17 +190,23 @@ class Exact(NegativePhase):
             f"enumerating all the states of {len(states.sizes)} units",
             Advice("sample them", method="auto"),
         )
-        self._states, self._are_hidden = self.backend.array(states.all()), smaller is gibbs.layers
+        self._states = self.backend.array(states.all())
+        self._are_hidden = smaller is gibbs.layers
 
     def __call__(self, batch: Tensor) -> Phases:
         gibbs, backend, states = self.gibbs, self.backend, self._states
         if self._are_hidden:
-            logs, visible, hidden = gibbs.log_weights(states), gibbs.visible_means(states), states
+            logs = gibbs.log_weights(states)
+            visible = gibbs.visible_means(states)
+            hidden = states
         else:
-            logs, visible, hidden = -gibbs.free_energies(states), states, gibbs.hidden_means(states)
+            logs = -gibbs.free_energies(states)
+            visible = states
+            hidden = gibbs.hidden_means(states)
         row_weights = np.concatenate([np.full(len(batch), 1 / len(batch)), -softmax(logs)])
         row_weights[np.abs(row_weights) < _NEGLIGIBLE] = 0
-        visible, hidden = backend.stack([batch, visible]), [gibbs.hidden_means(batch), hidden]
+        visible = backend.stack([batch, visible])
+        hidden = [gibbs.hidden_means(batch), hidden]
         return Phases(visible, visible, backend.stack(hidden), backend.array(row_weights))
 
 

@@ -44,7 +44,8 @@ class Rates:
         """`variances` are those of the visible columns if they were independent."""
         self._gibbs, self._variances = gibbs, variances
         self._by_variance = gibbs.backend.array(1 / (variances + _VISIBLE_FLOOR) / len(variances))
-        self._precision, self._least = first_precisions(1), 0.0
+        self._precision = first_precisions(1)
+        self._least = 0.0
         self.activity: Tensor = None
         """The running mean of each hidden unit."""
         self._spread = np.zeros(len(gibbs.layers.hidden_bias))  # the variance of its means
@@ -59,7 +60,8 @@ class Rates:
             shares = (_COIN + _VISIBLE_FLOOR) / (self._variances + _VISIBLE_FLOOR)
         standard_columns = max(float(shares @ self._variances) / _COIN, 1)
         self.rate = options.rate(standard_columns * len(layers.hidden_bias))
-        self.visible, self.hidden = backend.array(shares), 1 + 0 * layers.hidden_bias
+        self.visible = backend.array(shares)
+        self.hidden = 1 + 0 * layers.hidden_bias
         self._set_decay()
 
     def damping(self, gap: Tensor, rows: int, chains: int) -> float:

@@ -63,17 +63,21 @@ class RatingsTrainer:
     ) -> None:
         """`start` is a model to go on from, or the number of hidden units of a new one."""
         _refuse_unused(options, declaration)
-        self.options, self.updates, self._rng = options, 0, generator(seed)
+        self.options = options
+        self.updates = 0
+        self._rng = generator(seed)
         if isinstance(start, RBM):
             self.names, self._hidden_names = start.visible_names, start.hidden_names
-            ratings, levels = read_ratings(data, self.names), start.states[self.names[0]]
+            ratings = read_ratings(data, self.names)
+            levels = start.states[self.names[0]]
         else:
             ratings = read_ratings(data)
             items = ratings.cells.shape[1]
             self.names = unit_names(ratings.source.names, "v", items, "the columns")
             levels = tuple(ratings.levels())
         self.scale = Variable("a rating", levels)
-        self.rows, self.count = ratings.coded(self.scale), ratings.cells.shape[0]
+        self.rows = ratings.coded(self.scale)
+        self.count = ratings.cells.shape[0]
         hidden = len(start.hidden_names) if isinstance(start, RBM) else start
         size = 48.0 * len(self.names) * len(levels) * (hidden + len(levels))
         require_memory(size, "training", Advice("use fewer hidden units"))
@@ -132,9 +136,12 @@ class RatingsTrainer:
 
     def update(self, batch: Batch, rate_factor: float) -> None:
         """See `Learner`."""
-        rows, tables = batch.rows, self._tables(self._coefficients, self._bias, self._hidden_bias)
-        fields, gradient = hidden_fields(tables, rows), Tables(*map(np.zeros_like, tables))
-        starts, units = rows.indptr.astype(np.int64), rows.indices.astype(np.int64)
+        rows = batch.rows
+        tables = self._tables(self._coefficients, self._bias, self._hidden_bias)
+        fields = hidden_fields(tables, rows)
+        gradient = Tables(*map(np.zeros_like, tables))
+        starts = rows.indptr.astype(np.int64)
+        units = rows.indices.astype(np.int64)
         add_gradient.compiled(tables, fields, starts, units, rows.data, gradient)
 
         # A unit's gradient is a mean over the ratings that it can expect in a batch.
@@ -193,7 +200,8 @@ class RatingsTrainer:
 
 def _polynomials(shares: Floats) -> Array:
     """Shaped (unit, state, degree): from degree 1, with mean 0 and variance 1 under the shares."""
-    count, roots = shares.shape[1], np.sqrt(shares)[:, :, None]
+    count = shares.shape[1]
+    roots = np.sqrt(shares)[:, :, None]
     powers = np.polynomial.legendre.legvander(np.linspace(-1, 1, count), count - 1)
     return np.ascontiguousarray((np.linalg.qr(roots * powers).Q / roots)[:, :, 1:], np.float32)
 

@@ -23,7 +23,8 @@ class RatingsMonitor:
 
     def __init__(self, trainer: RatingsTrainer, valid: Data, decides: bool, seed: int) -> None:
         """`decides` says that early stopping depends on the scores, which then take more rows."""
-        self._trainer, self._rng = trainer, generator(seed, 1)
+        self._trainer = trainer
+        self._rng = generator(seed, 1)
         rows = trainer.rows
         self._few, self._many = (rows[self._sample(rows, n)] for n in (_FEW_RATINGS, _MANY_RATINGS))
         self._valid = self._context = None

@@ -89,7 +89,8 @@ class Rounds:
     def _polished(self, checker: Checker, epochs: int, misfit: Misfit) -> Misfit | None:
         """A round at a low rate, which is undone unless the exact likelihood rises."""
         history, length = self._history, len(self._history)
-        before, saved = history[-1], self._learner.average.saved()
+        before = history[-1]
+        saved = self._learner.average.saved()
         checker.restart(misfit, strengthen_prior=False)
         if not self._round(epochs, _POLISH_RATE):
             return None
@@ -140,7 +141,9 @@ class Rounds:
         self._history.append(self._scorer.score())
         score, self._waited = self._history[-1].valid_pseudo_log_likelihood, self._waited + 1
         if self.patience and score is not None and score > self._best_score:
-            self.best, self._best_score, self._waited = self._learner.model(), score, 0
+            self.best = self._learner.model()
+            self._best_score = score
+            self._waited = 0
         if self.callback and self.callback(self._learner.model(self._history)):
             return True
         return self._waited == self.patience

@@ -34,7 +34,8 @@ def new_training(
     seed: int | None,
 ) -> Training:
     """The run, once the options that describe the model are seen to agree."""
-    declaration, seed = Declaration(visible_units, states), settle_seed(seed)
+    declaration = Declaration(visible_units, states)
+    seed = settle_seed(seed)
     if missing is not None:
         check_choice(missing, "way with missing values", ["unobserved", "unstored"])
     if start is not None:
@@ -46,7 +47,8 @@ def new_training(
             Advice("say how many hidden units to learn", hidden=20),
             Advice("go on from a model", start=...),
         )
-    first, earlier = start or as_count(hidden, "hidden"), start.epochs if start else ()
+    first = start or as_count(hidden, "hidden")
+    earlier = start.epochs if start else ()
     if missing == "unstored":
         from pgm.rbm.training.ratings import RatingsTrainer
         from pgm.rbm.training.ratings_monitor import RatingsMonitor

@@ -45,7 +45,8 @@ class Trainer:
         self, dataset: Dataset, start: RBM | int, options: Hyperparameters, seed: int
     ) -> None:
         """`start` is a model to go on from, or the number of hidden units of a new one."""
-        self.updates, self.backend = 0, _backend(options.device, seed)
+        self.updates = 0
+        self.backend = _backend(options.device, seed)
         backend, kinds = self.backend, dataset.layer.kinds
         self.scaling = scaling = Scaling(dataset, is_new=not isinstance(start, RBM))
         self.independent = kinds.fields_for(scaling.smoothed_mean)
@@ -60,16 +61,19 @@ class Trainer:
         self.gibbs = gibbs = BlockGibbs(layers._replace(kinds=kinds), backend)
         self.phases = negative_phase(gibbs, options, backend.array(self.independent))
         self._velocity = gibbs.layers.converted(lambda values: 0 * values)
-        self._mean, self._scale = backend.array(scaling.mean), backend.array(scale)
+        self._mean = backend.array(scaling.mean)
+        self._scale = backend.array(scale)
         self._least_scale = backend.array(np.minimum(scale, _SMALLEST_SCALE))
         self._largest = RUNAWAY + float(max(layers.weights.max(), -layers.weights.min()))
-        self.rates, self._rows = Rates(gibbs, scaling.variances), 0.0
+        self.rates = Rates(gibbs, scaling.variances)
+        self._rows = 0.0
         self.average = Average([*gibbs.layers[:3], self._scale])
         self.follow(options, dataset)
 
     def _new_units(self, count: int, visible_bias: Floats, options: Hyperparameters) -> Layers:
         """Hidden units with small random weights, which leave the visible means as they are."""
-        mean, activity = self.scaling.mean.astype(np.float32), options.sparsity or 0.5
+        mean = self.scaling.mean.astype(np.float32)
+        activity = options.sparsity or 0.5
         require_memory(
             (40.0 * len(mean) + 200) * count, "training", Advice("use fewer hidden units")
         )

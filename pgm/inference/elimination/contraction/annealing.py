@@ -29,7 +29,8 @@ _NEGLIGIBLE = 1e-4  # of the mean work of a step
 
 def anneal(tree: ContractionTree, rotations: int, trial: int) -> ContractionTree:
     """The tree after so many rotations have been tried, as the temperature falls."""
-    tree, calls = tree.copy(), math.ceil(rotations / _ROTATIONS_AT_ONCE)
+    tree = tree.copy()
+    calls = math.ceil(rotations / _ROTATIONS_AT_ONCE)
     temperatures = 1 / np.linspace(1 / _HOT, 1 / _COLD, calls + 1)
     for call in range(calls):
         key = np.uint64(trial << 32 | call) << np.uint64(8)

@@ -56,7 +56,8 @@ def contract(plan: ContractionPlan, tables: Tables, kept: Ints, in_logs: bool) -
 
 def _slicing(tables: Tables, cutset: tuple[int, ...]) -> _Slicing:
     numbers = np.arange(len(tables.scope_starts) - 1)
-    cells, table_of = np.arange(len(tables.values)), numbers.repeat(np.diff(tables.value_starts))
+    cells = np.arange(len(tables.values))
+    table_of = numbers.repeat(np.diff(tables.value_starts))
     strides = np.zeros((len(cutset), len(numbers)), np.int64)
     for own, variable in zip(strides, cutset, strict=True):
         is_its_axis = tables.scopes == variable
@@ -75,7 +76,8 @@ def _run_states(
     progress: Progress | None,
     block: slice,
 ) -> Outcome | None:
-    space, unseen = new_workspace(schedule), Progress(_LABEL, None)
+    space = new_workspace(schedule)
+    unseen = Progress(_LABEL, None)
 
     def run(joint_state: int) -> Outcome | None:
         cells = slicing.cells(joint_state)
@@ -98,7 +100,8 @@ def _together(outcomes: Iterable[Outcome | None]) -> Outcome | None:
 
 def _mixed(first: Outcome, second: Outcome) -> Outcome:
     gap = second.log_weight - first.log_weight
-    log_first, log_second = -float(np.logaddexp(0, gap)), -float(np.logaddexp(0, -gap))
+    log_first = -float(np.logaddexp(0, gap))
+    log_second = -float(np.logaddexp(0, -gap))
     return Outcome(
         float(np.logaddexp(first.log_weight, second.log_weight)),
         np.logaddexp(log_first + first.result, log_second + second.result),

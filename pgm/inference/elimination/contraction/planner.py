@@ -65,7 +65,8 @@ class ContractionPlan(NamedTuple):
 
     def conditioned_on(self, variable: int) -> "ContractionPlan":
         """The plan with one more variable in its cutset."""
-        tree, runs = self.tree.fixing(variable), self.runs * int(self.tree.sizes[variable])
+        tree = self.tree.fixing(variable)
+        runs = self.runs * int(self.tree.sizes[variable])
         return self._replace(tree=tree, cutset=(*self.cutset, variable), runs=runs)
 
 
@@ -114,11 +115,13 @@ def _improved(plan: ContractionPlan, effort: float, progress: Progress) -> Contr
 
 def _best_to_cut(plan: ContractionPlan, kept: Ints) -> int | None:
     """The variable that adds the least work for the memory that it saves, both in logs."""
-    tree, (nodes, variables) = plan.tree, plan.tree.members()
+    tree = plan.tree
+    nodes, variables = plan.tree.members()
     # Going backward keeps every table. Otherwise the few largest decide the peak.
     power = 1 if plan.backward else 2
     shrinking = tree.sizes[variables]
-    work, room = tree.step_work, (tree.cells / tree.cells.max()) ** power
+    work = tree.step_work
+    room = (tree.cells / tree.cells.max()) ** power
     count = len(tree.sizes)
     work_spared = np.bincount(variables, work[nodes] * (1 - 1 / shrinking), count) / work.sum()
     room_spared = np.bincount(variables, room[nodes] * (1 - shrinking**-power), count) / room.sum()

@@ -88,7 +88,8 @@ def run_schedule(
 
 def _store(space: Workspace, tables: slice, values: Floats) -> None:
     """Put in some tables that lie end to end, and note their extremes."""
-    starts, bits = space.starts[tables], values.view(np.int64)
+    starts = space.starts[tables]
+    bits = values.view(np.int64)
     space.arena[starts[0] : starts[0] + len(values)] = values
     positive = np.where(bits > 0, bits, NO_POSITIVE_CELL)
     space.extremes[tables, 0] = np.minimum.reduceat(positive, starts - starts[0])
@@ -97,7 +98,9 @@ def _store(space: Workspace, tables: slice, values: Floats) -> None:
 
 def _scaled_product(first: Floats, second: Floats, powers: Ints, divisor: float) -> Floats:
     """first × second × 2^powers / divisor, which is at most one however large its parts are."""
-    (a, power_a), (b, power_b), (c, power_c) = np.frexp(first), np.frexp(second), np.frexp(divisor)
+    a, power_a = np.frexp(first)
+    b, power_b = np.frexp(second)
+    c, power_c = np.frexp(divisor)
     product: Floats = np.ldexp(a * b / c, powers + power_a + power_b - power_c)
     return product
 

@@ -52,12 +52,16 @@ def cells_needed(tree: ContractionTree, backward: bool) -> float:
 
 def make_schedule(tree: ContractionTree, kept: Ints, backward: bool) -> Schedule:
     """The steps that leave a table over `kept`, and then any that go backward."""
-    nodes, leaves, stacking = len(tree.cells), tree.leaf_count, _stacking(tree)
-    end_to_end, given = tree.cells.cumsum() - tree.cells, tree.cells[:leaves].sum()
+    nodes = len(tree.cells)
+    leaves = tree.leaf_count
+    stacking = _stacking(tree)
+    end_to_end = tree.cells.cumsum() - tree.cells
+    given = tree.cells[:leaves].sum()
     stacked = np.append(end_to_end[:leaves], given + stacking.places[leaves:])
     made = stacking.sequence
     first, second = tree.children[made].T
-    steps, starts = np.column_stack([first, second, made]), stacked
+    steps = np.column_stack([first, second, made])
+    starts = stacked
     if backward:
         down = [nodes + made, second, nodes + first, nodes + made, first, nodes + second]
         steps = np.concatenate([steps, np.column_stack(down)[::-1].reshape(-1, 3)])
@@ -80,7 +84,9 @@ def _axes_in_order(tree: ContractionTree, kept: Ints) -> Ints:
     That is by the roles of `tiles`: batch axes slowest, then inner before free ones in the step
     that uses it, then rows before columns in the step that makes it.
     """
-    (nodes, variables), count, leaves = tree.members(), len(tree.cells), tree.leaf_count
+    nodes, variables = tree.members()
+    count = len(tree.cells)
+    leaves = tree.leaf_count
     parent, sibling = np.zeros((2, count), np.int64)
     inner = tree.children[leaves:]
     parent[inner], sibling[inner] = np.arange(leaves, count)[:, None], inner[:, ::-1]
@@ -94,7 +100,8 @@ def _axes_in_order(tree: ContractionTree, kept: Ints) -> Ints:
 
     is_column = is_in(tree.children[nodes, larger[nodes]])
     is_row = is_in(tree.children[nodes, 1 - larger[nodes]])
-    stays, is_shared = is_in(parent[nodes]), is_in(sibling[nodes])
+    stays = is_in(parent[nodes])
+    is_shared = is_in(sibling[nodes])
     in_order = np.lexsort(
         (variables, is_column, stays, ~(is_row & is_column), ~(stays & is_shared), nodes)
     )
@@ -114,8 +121,10 @@ def _stack(children: Ints, cells: Floats) -> Stacking:
     Two stacks grow toward each other, and a node lies on the one that its parent does not.
     """
     count = len(cells)
-    sequence, waiting = np.empty(count // 2, np.int64), np.empty(count, np.int64)
-    side, places = np.zeros(count, np.int64), np.zeros(count, np.float64)
+    sequence = np.empty(count // 2, np.int64)
+    waiting = np.empty(count, np.int64)
+    side = np.zeros(count, np.int64)
+    places = np.zeros(count, np.float64)
     waiting[0], height = count - 1, 1
     for turn in range(len(sequence) - 1, -1, -1):
         height -= 1

@@ -63,7 +63,8 @@ def run_steps(
         if not in_logs:
             if space.extremes[a, 1] == 0 or space.extremes[b, 1] == 0:
                 return ALL_ZERO, least, greatest
-            (power_a, span_a), (power_b, span_b) = _exponents(space, a), _exponents(space, b)
+            power_a, span_a = _exponents(space, a)
+            power_b, span_b = _exponents(space, b)
             if span_a + span_b > _MOST_SPAN:
                 return OUT_OF_RANGE, least, greatest
             space.powers[c] = space.powers[a] + power_a + space.powers[b] + power_b
@@ -102,11 +103,15 @@ def _multiply(
     parts: int,
 ) -> tuple[int, int]:
     """Fill a part of C's tiles, and return the extremes of those."""
-    in_a, in_b, in_c = plan_copy(tiling, A), plan_copy(tiling, B), plan_copy(tiling, C)
+    in_a = plan_copy(tiling, A)
+    in_b = plan_copy(tiling, B)
+    in_c = plan_copy(tiling, C)
     tile_a = np.empty(len(in_a.in_tile), np.float64)
     tile_b = np.empty(len(in_b.in_tile), np.float64)
-    tile_c, term = np.empty(len(in_c.in_tile), np.float64), np.empty(len(in_c.in_tile), np.float64)
-    bits, (tiles, terms) = tile_c.view(np.int64), count_tiles(tiling.axes)
+    tile_c = np.empty(len(in_c.in_tile), np.float64)
+    term = np.empty(len(in_c.in_tile), np.float64)
+    bits = tile_c.view(np.int64)
+    tiles, terms = count_tiles(tiling.axes)
     least, greatest, held_b = NO_POSITIVE_CELL, 0, -1
     for number in range(tiles * part // parts * terms, tiles * (part + 1) // parts * terms):
         corner_a, corner_b, corner_c = find_corners(tiling.axes, number)
@@ -132,7 +137,8 @@ def _multiply(
 @kernel
 def _multiply_matrices(shape: Ints, tile_a: Floats, tile_b: Floats, tile_c: Floats) -> None:
     batches, rows, columns, inner = shape[BATCH], shape[ROW], shape[COLUMN], shape[INNER]
-    a, b = tile_a.reshape(batches, inner, columns), tile_b.reshape(batches, inner, rows)
+    a = tile_a.reshape(batches, inner, columns)
+    b = tile_b.reshape(batches, inner, rows)
     c = tile_c.reshape(batches, rows, columns)
     for batch in range(batches):
         np.dot(b[batch].T, a[batch], c[batch])

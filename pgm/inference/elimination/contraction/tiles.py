@@ -66,7 +66,8 @@ class Copy(NamedTuple):
 @kernel
 def tile_step(sizes: Ints, a: Ints, b: Ints, c: Ints, in_logs: bool) -> Tiling:
     """Choose the tile for tables with these scopes. A should be the larger of A and B."""
-    axes, shape = _list_axes(sizes, a, b, c), np.ones(4, np.int64)
+    axes = _list_axes(sizes, a, b, c)
+    shape = np.ones(4, np.int64)
     for axis in range(len(axes.sizes)):  # Whole cache lines are read and written.
         for table in range(3):
             if 0 < axes.strides[table, axis] < _CACHE_LINE:
@@ -85,8 +86,10 @@ def tile_step(sizes: Ints, a: Ints, b: Ints, c: Ints, in_logs: bool) -> Tiling:
 @kernel
 def _list_axes(sizes: Ints, a: Ints, b: Ints, c: Ints) -> Axes:
     """A's axes come first, and each table's fastest before its others."""
-    variables, lengths = np.empty(_MOST_AXES, np.int64), np.empty(_MOST_AXES, np.int64)
-    strides, count = np.zeros((3, _MOST_AXES), np.int64), 0
+    variables = np.empty(_MOST_AXES, np.int64)
+    lengths = np.empty(_MOST_AXES, np.int64)
+    strides = np.zeros((3, _MOST_AXES), np.int64)
+    count = 0
     for table, scope in enumerate((a, b, c)):
         stride, known = 1, count
         for slot in range(len(scope) - 1, -1, -1):
@@ -146,7 +149,8 @@ def plan_copy(tiling: Tiling, table: int) -> Copy:
                     place -= 1
                 in_order[place] = axis
 
-    in_table, in_tile = np.zeros(cells, np.uint64), np.zeros(cells, np.uint64)
+    in_table = np.zeros(cells, np.uint64)
+    in_tile = np.zeros(cells, np.uint64)
     filled = period = run = 1
     for axis in in_order[:count]:
         for cell in range(filled * (axes.sizes[axis] - 1)):
@@ -154,7 +158,8 @@ def plan_copy(tiling: Tiling, table: int) -> Copy:
             in_tile[filled + cell] = in_tile[cell] + np.uint64(tile_strides[axis])
         is_adjacent = strides[axis] == tile_strides[axis] == filled == run
         filled *= axes.sizes[axis]
-        run, period = filled if is_adjacent else run, filled if period < _SIDE else period
+        run = filled if is_adjacent else run
+        period = filled if period < _SIDE else period
     return Copy(in_table, in_tile, run if run >= _LONG_RUN else period, run >= _LONG_RUN)
 
 

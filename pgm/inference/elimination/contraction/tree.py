@@ -77,7 +77,8 @@ class ContractionTree(NamedTuple):
 
     def fixing(self, variable: int) -> "ContractionTree":
         """The same steps, with one variable held at a single state."""
-        tree, (nodes, variables) = self.copy(), self.members()
+        tree = self.copy()
+        nodes, variables = self.members()
         holds = np.zeros(len(self.cells), np.bool_)
         holds[nodes[variables == variable]] = True
         tree.cells[holds] /= self.sizes[variable]
@@ -130,7 +131,8 @@ def _join_buckets(
         node_of[leaf] = leaf
         for slot in range(structure.scope_starts[leaf], structure.scope_starts[leaf + 1]):
             _add_axis(tree, leaf, structure.scopes[slot], 1, inside)
-    below, made = np.zeros(len(holders), np.int64), leaves
+    below = np.zeros(len(holders), np.int64)
+    made = leaves
     for table in in_turn:
         message = leaves + bucket_of[table]
         if node_of[message] == LEAF:
