@@ -203,9 +203,8 @@ class _Tests:
     def _gain(self, target: int, added: int, others: set[int]) -> float:
         with_it = frozenset(others | {added})
         incomplete = self._incomplete_among(with_it)
-        return self._peak(target, with_it, incomplete) - self._peak(
-            target, frozenset(others), incomplete
-        )
+        without_it = frozenset(others)
+        return self._peak(target, with_it, incomplete) - self._peak(target, without_it, incomplete)
 
     def _peak(self, target: int, inputs: frozenset[int], observed: frozenset[int]) -> float:
         """The best log-likelihood of the target, over the rows that have the `observed` too."""

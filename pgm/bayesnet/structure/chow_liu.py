@@ -91,9 +91,8 @@ def _spanning_forest(weights: Floats, root: int) -> Arrows:
 
 def _best_branching(weights: Floats, required: Arrows) -> Arrows:
     """The best forest of edges that may point only one way, under a root that is then dropped."""
-    bonus = 1 + len(weights) * weights.max(
-        initial=0
-    )  # One more edge outweighs any choice among edges.
+    # One more edge outweighs any choice among edges.
+    bonus = 1 + len(weights) * weights.max(initial=0)
     rooted = np.pad(weights, (0, 1))
     rooted[:-1, :-1] += bonus
     rooted[:-1, :-1][required] += 2 * len(weights) * bonus
@@ -107,9 +106,8 @@ def _best_arborescence(weights: Floats) -> Arrows:
     Then the picks are read from last to first, and each stands unless its group has been entered.
     """
     nodes = np.arange(len(weights))
-    edges = np.arange(weights.size).reshape(
-        weights.shape
-    )  # the edge behind each entry of `weights`
+    # the edge behind each entry of `weights`
+    edges = np.arange(weights.size).reshape(weights.shape)
     group = nodes.copy()
     source = np.full(len(nodes), -1)
     waiting, picks = nodes[:-1].tolist(), []

@@ -75,21 +75,20 @@ def complete_assignment(
     regrets: Floats,
 ) -> None:
     """Choose states for the buckets before `stop`, and note the regret of each other choice."""
+    scope_starts = buckets.scope_starts
     end = len(regrets)
     for bucket in range(stop - 1, first - 1, -1):
         variable = buckets.variables[bucket]
         scores = regrets[end - buckets.sizes[variable] : end]
         end -= len(scores)
+        tables = buckets.inputs[buckets.input_starts[bucket] : buckets.input_starts[bucket + 1]]
         best = 0
         for state in range(len(scores)):
-            states[variable], scores[state] = state, 0.0
-            for table in buckets.inputs[
-                buckets.input_starts[bucket] : buckets.input_starts[bucket + 1]
-            ]:
+            states[variable] = state
+            scores[state] = 0.0
+            for table in tables:
                 cell = 0
-                for other in buckets.scopes[
-                    buckets.scope_starts[table] : buckets.scope_starts[table + 1]
-                ]:
+                for other in buckets.scopes[scope_starts[table] : scope_starts[table + 1]]:
                     cell = cell * buckets.sizes[other] + states[other]
                 value = arena[starts[table] + cell]
                 scores[state] += value if in_logs else np.log(value)
