@@ -44,7 +44,7 @@ def test_networks_agree_with_pyagrum(name, engine, data):
     net = pgm.load(data / "bif" / f"{name}.bif.gz")
     theirs = exact.in_pyagrum(net)
     peer = pyagrum.LazyPropagation(theirs)
-    for given in [{}, exact.questions_for(net, 1)[0][1]]:
+    for given in [{}, exact.queries_for(net, 1)[0][1]]:
         peer.setEvidence({name: net.variables[name].index(state) for name, state in given.items()})
         for variable, marginal in net.marginals(given, engine=engine).items():
             np.testing.assert_allclose(
