@@ -16,7 +16,7 @@ import numpy as np
 
 import pgm
 from benchmarks.harness import DATA, MID_SIZE, Row, best_time, limited, mean_row
-from benchmarks.jobs.reliability import bif_question, flat
+from benchmarks.jobs.reliability import bif_query, flat
 from pgm.runtime.kernel import always_compiled
 
 SIDE, CHAINS = 64, 16
@@ -129,7 +129,7 @@ def agrum_gibbs(net: pgm.BayesNet, given: dict, draws: int) -> tuple[float, np.n
 
 def alarm_rows(sweeps: int = 20_000, their_sweeps: int = 10_000) -> Iterator[Row]:
     """By default tied variables are drawn together; `blocks=False` is the peer's algorithm."""
-    net, given, exact = bif_question(DATA / "bif" / "alarm.bif.gz")
+    net, given, exact = bif_query(DATA / "bif" / "alarm.bif.gz")
     theirs, their_marginals = limited(agrum_gibbs, net, given, their_sweeps, seconds=60)
     updates = sweeps * CHAINS * (len(net.variables) - len(given))
     for blocks in True, False:
